@@ -1,0 +1,32 @@
+/* Every platform and device of the machine in one list, with ids that stay put. */
+#pragma once
+
+#include "model/device.h"
+#include "model/problem.h"
+
+/* Platforms and devices are borrowed from whoever found them. A zeroed struct is empty. */
+struct inventory {
+    struct platform **platforms;
+    size_t platform_count;
+    struct device **devices;
+    size_t device_count;
+    struct problems problems;
+};
+
+/* Adds a driver's lists of platforms and devices. Drivers must come in a fixed order. */
+void inventory_add(struct inventory *inventory, struct platform *platforms, struct device *devices);
+
+/* Once all are added: orders them, gives the ids, links a card's listings and marks the default,
+ * which is what the configured selector (or "") picks. */
+void inventory_finish(struct inventory *inventory, const char *default_selector);
+
+void inventory_clear(struct inventory *inventory);
+
+/* By id, in any letter case. NULL if there is none. */
+const struct platform *inventory_platform(const struct inventory *inventory, const char *id);
+const struct device *inventory_device(const struct inventory *inventory, const char *id);
+
+/* The devices that a selector picks among those that OpenCL can run on, in a NULL-terminated array
+ * that the caller frees. NULL, with the error, if it picks none. */
+const struct device **inventory_select(const struct inventory *inventory, const char *selector,
+                                       struct error *error);

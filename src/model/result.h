@@ -1,0 +1,46 @@
+/* The outcome of one workload on one device. */
+#pragma once
+
+#include "base/json.h"
+
+enum result_status {
+    RESULT_OK,
+    RESULT_UNSUPPORTED,
+    RESULT_WRONG,
+    RESULT_BUILD_FAILED,
+    RESULT_OUT_OF_MEMORY,
+    RESULT_DEVICE_BUSY,
+    RESULT_TIMED_OUT,
+    RESULT_CRASHED,
+    RESULT_DRIVER_ERROR,
+    RESULT_INTERRUPTED,
+    RESULT_STATUS_COUNT,
+};
+extern const char *const result_status_names[];
+
+/* An unknown number is NaN. The result owns its trees and its message. */
+struct result {
+    enum result_status status;
+    double value;
+    double median_s; /* these three are of one pass over the work */
+    double min_s;
+    double max_s;
+    double samples;
+    bool host_timer;
+    double build_s;
+    double max_error;
+    double tolerance;
+    cJSON *params; /* as used */
+    cJSON *details;
+    char *message;
+};
+
+/* A result with no figures. The message may be NULL. */
+void result_init(struct result *result, enum result_status status, const char *message);
+void result_free(struct result *result);
+
+/* Adds the result's members to an object. Only an ok result shows a value and times. */
+void result_to_json(const struct result *result, const char *unit, cJSON *object);
+
+/* Reads them back, trusting nothing: an ok result with no sane figures becomes a driver error. */
+void result_from_json(struct result *result, const cJSON *object);
