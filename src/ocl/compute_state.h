@@ -1,0 +1,37 @@
+/* The inside of struct compute. For src/ocl alone. */
+#pragma once
+
+#include "ocl/api.h"
+#include "ocl/compute.h"
+
+struct program {
+    struct program *next;
+    cl_program handle;
+    char *key;
+};
+
+struct owned {
+    struct owned *next;
+    cl_mem memory; /* one of the two */
+    cl_kernel kernel;
+};
+
+struct compute {
+    cl_device_id device;
+    cl_context context;
+    cl_command_queue queue;
+    struct traits traits;
+    struct program *programs; /* the latest first */
+    struct owned *owned;
+    cl_event first_launch; /* since the last wait */
+    cl_event last_launch;
+    cl_ulong epoch_ns; /* subtracted from timestamps, which a double could not hold */
+    enum result_status status;
+    char message[MESSAGE_SIZE];
+};
+
+/* Records a call's failure, if it is one. Returns compute_ok(). */
+bool compute_check(struct compute *compute, const char *call, cl_int code);
+
+/* Hands an object over, to be released by compute_reset(). */
+void compute_own(struct compute *compute, struct owned object);

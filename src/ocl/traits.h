@@ -1,0 +1,37 @@
+/* What a device is like, as far as choosing kernels and sizes goes. */
+#pragma once
+
+#include "model/device.h"
+
+enum trait {
+    TRAIT_CPU = 1 << 0, /* runs each work-group on one core, with its own vector units */
+    TRAIT_FP16 = 1 << 1,
+    TRAIT_FP64 = 1 << 2,
+    TRAIT_INT64 = 1 << 3,
+    TRAIT_IMAGES = 1 << 4,
+    TRAIT_FMA = 1 << 5,   /* fma() on floats is one instruction */
+    TRAIT_DOT8 = 1 << 6,  /* cl_khr_integer_dot_product */
+    TRAIT_PTX = 1 << 7,   /* takes NVIDIA's inline PTX, for compute capability 6.1 or later */
+    TRAIT_PTX80 = 1 << 8, /* 8.0 or later: mma.m16n8k16, ldmatrix and cp.async */
+    TRAIT_PTX90 = 1 << 9, /* 9.0, with its 227 KB of local memory for a work-group */
+};
+
+/* Sizes are never 0: a driver that reports nonsense gets the least that OpenCL allows. */
+struct traits {
+    unsigned bits;
+    bool shares_host_memory;
+    unsigned compute_units;
+    unsigned max_group;
+    unsigned float_width; /* a power of two, at most 16 */
+    uint64_t global_bytes;
+    uint64_t max_alloc_bytes;
+    uint64_t cache_bytes;
+    uint64_t local_bytes;
+    uint64_t image_width;
+    uint64_t image_height;
+};
+
+struct traits traits_read(const struct device *device, const cJSON *properties);
+
+/* What the first of these bits stands for, to follow "the device has no". */
+const char *traits_name(unsigned bits);
