@@ -1,0 +1,79 @@
+/* The head of every program, after random.h. The harness defines GROUP, WIDTH and DEPTH from the
+ * variant, and WIDE where an index does not fit 31 bits.
+ *
+ * A long range is cut into short launches, so every kernel takes `uint first_group` first and
+ * finds its place with GROUP_ID and ITEM_ID, never with get_group_id() or get_global_size(). */
+
+#ifdef WIDE
+typedef ulong index_t;
+#define HIGH(index) ((uint)((index) >> 32))
+#else
+typedef uint index_t;
+#define HIGH(index) 0U
+#endif
+
+#define KERNEL kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
+#define INLINE __attribute__((always_inline))
+#define UNROLL _Pragma("unroll")
+#define ROLLED _Pragma("unroll 1")
+
+#define LOCAL_ID (GROUP == 1 ? 0U : (uint)get_local_id(0))
+#define GROUP_ID ((index_t)first_group + (uint)get_group_id(0))
+#define ITEM_ID (GROUP_ID * GROUP + LOCAL_ID)
+
+#define PASTE(a, b) a##b
+#define JOIN(a, b) PASTE(a, b)
+
+/* Vectors of WIDTH elements, which are plain scalars where WIDTH is 1. No kernel calls vload or
+ * vstore: Mesa's Clover aborts on any built-in function that takes a pointer. */
+#if WIDTH == 1
+#define VECTOR(type) type
+#else
+#define VECTOR(type) JOIN(type, WIDTH)
+#endif
+#define CONVERT(type, value) JOIN(convert_, VECTOR(type))(value)
+#define REINTERPRET(type, value) JOIN(as_, VECTOR(type))(value)
+
+#define LANES_1 0U
+#define LANES_2 (uint2)(0, 1)
+#define LANES_4 (uint4)(0, 1, 2, 3)
+#define LANES_8 (uint8)(LANES_4, LANES_4 + 4)
+#define LANES_16 (uint16)(LANES_8, LANES_8 + 8)
+#define LANES JOIN(LANES_, WIDTH)
+
+#define FOLD_1(v, combine) (v)
+#define FOLD_2(v, combine) combine((v).lo, (v).hi)
+#define FOLD_4(v, combine) FOLD_2(combine((v).lo, (v).hi), combine)
+#define FOLD_8(v, combine) FOLD_4(combine((v).lo, (v).hi), combine)
+#define FOLD_16(v, combine) FOLD_8(combine((v).lo, (v).hi), combine)
+#define FOLD_LANES JOIN(FOLD_, WIDTH)
+
+/* Defines `type name(type, local type *)`, which combines a value from every work-item and gives
+ * the outcome to the first. The scratch array has GROUP elements. */
+#define DEFINE_GROUP_FOLD(name, type, combine)                                                     \
+    INLINE type name(type value, local type *scratch)                                              \
+    {                                                                                              \
+        UNROLL for (uint reach = GROUP / 2; reach > 0; reach /= 2)                                 \
+        {                                                                                          \
+            if (LOCAL_ID >= reach && LOCAL_ID < 2 * reach)                                         \
+                scratch[LOCAL_ID] = value;                                                         \
+            barrier(CLK_LOCAL_MEM_FENCE);                                                          \
+            if (LOCAL_ID < reach)                                                                  \
+                value = combine(value, scratch[LOCAL_ID + reach]);                                 \
+        }                                                                                          \
+        return value;                                                                              \
+    }
+
+#define ADD(a, b) ((a) + (b))
+INLINE uint add_lanes(VECTOR(uint) vector)
+{
+    return FOLD_LANES(vector, ADD);
+}
+
+DEFINE_GROUP_FOLD(add_group, uint, ADD)
+
+#ifdef HAS_FMA
+#define MULTIPLY_ADD fma
+#else
+#define MULTIPLY_ADD mad
+#endif

@@ -1,0 +1,148 @@
+#include "bench/harness.h"
+
+#include "base/mem.h"
+#include "bench/host_memory.h"
+#include "bench/measure.h"
+#include "bench/stage.h"
+#include "bench/workload.h"
+
+#include <math.h>
+
+enum {
+    MAX_SHRINKS = 12
+};
+
+/* What one try has taught the next. */
+struct attempt {
+    const struct variant *variant;
+    unsigned group_limit;
+    unsigned shrink;
+    double build_s;
+};
+
+static uint64_t usable_bytes(const struct traits *traits, uint64_t reported_free_bytes)
+{
+    uint64_t bytes = traits->global_bytes;
+    if (traits->shares_host_memory) {
+        uint64_t spare = host_memory_spare_bytes();
+        return MIN(bytes, spare);
+    }
+    return reported_free_bytes ? MIN(bytes, reported_free_bytes) : bytes;
+}
+
+static struct plan start_plan(struct compute *compute, const struct harness_run *run,
+                              const struct attempt *attempt)
+{
+    const struct traits *traits = compute_traits(compute);
+    const struct workload_info *info = run->params.workload;
+    struct plan plan = {
+        .workload = (const struct workload *)info,
+        .compute = compute,
+        .traits = traits,
+        .params = run->params,
+        .variant = attempt->variant,
+        .width = attempt->variant->width ? attempt->variant->width : traits->float_width,
+        .depth = attempt->variant->depth,
+        .free_bytes = usable_bytes(traits, run->free_bytes),
+        .shrink = attempt->shrink,
+        .details = cJSON_CreateObject(),
+        .group_limit = attempt->group_limit,
+        .build_s = attempt->build_s,
+        .max_error = NAN,
+        .tolerance = NAN,
+        .heartbeat = run->heartbeat,
+        .heartbeat_context = run->heartbeat_context,
+    };
+    plan.group = plan_group_within(&plan, MAX(attempt->variant->group, 1));
+    params_choose(&plan.params, "variant", (double)(attempt->variant - info->variants));
+    return plan;
+}
+
+static void finish(struct plan *plan, struct result *result)
+{
+    if (plan_ok(plan) && !plan->checked)
+        plan_fail(plan, RESULT_WRONG, "nothing was checked");
+    if (!plan_ok(plan)) {
+        result_free(result);
+        result_init(result, compute_status(plan->compute), compute_message(plan->compute));
+    }
+    if (plan->checked)
+        json_add_number(plan->details, "values_checked", plan->checked);
+    if (plan->shrink)
+        json_add_number(plan->details, "default_size_divided_by", 1U << plan->shrink);
+    result->build_s = plan->build_s;
+    result->max_error = plan->max_error;
+    result->tolerance = plan->tolerance;
+    result->params = params_to_json(&plan->params, false);
+    cJSON_Delete(result->details);
+    result->details = cJSON_Duplicate(plan->details, true);
+}
+
+/* False if it is worth another try with what `attempt` now says. */
+static bool try_variant(struct compute *compute, const struct harness_run *run,
+                        struct attempt *attempt, struct result *result)
+{
+    struct plan plan = start_plan(compute, run, attempt);
+    result_init(result, RESULT_OK, NULL);
+    unsigned missing = attempt->variant->needs & ~plan.traits->bits;
+    if (missing)
+        plan_fail(&plan, RESULT_UNSUPPORTED, "the device has no %s", traits_name(missing));
+    else
+        plan.workload->prepare(&plan);
+    bool again = plan_ok(&plan) && !stage_build(&plan);
+    if (plan_ok(&plan) && !again) {
+        stage_fill(&plan);
+        measure(&plan, result);
+        if (plan_ok(&plan) && plan.workload->conclude)
+            plan.workload->conclude(&plan, result);
+    }
+    if (compute_status(compute) == RESULT_OUT_OF_MEMORY && plan.may_shrink &&
+        attempt->shrink < MAX_SHRINKS) {
+        attempt->shrink++;
+        again = true;
+    }
+    attempt->group_limit = plan.group_limit;
+    attempt->build_s = plan.build_s;
+    if (again)
+        result_free(result);
+    else
+        finish(&plan, result);
+    compute_reset(compute);
+    plan_free(&plan);
+    return !again;
+}
+
+/* The first variant from here on that is meant for the device. The last is meant for all. */
+static const struct variant *next_suitable(const struct variant *variant, unsigned traits)
+{
+    while (variant[1].name && (variant->needs | variant->suits) & ~traits)
+        variant++;
+    return variant;
+}
+
+void harness_run(struct compute *compute, const struct harness_run *run, struct result *result)
+{
+    if (!compute_ok(compute)) {
+        result_init(result, compute_status(compute), compute_message(compute));
+        return;
+    }
+    const struct traits *traits = compute_traits(compute);
+    const struct param_value *wanted = params_find(&run->params, "variant");
+    const struct variant *variants = run->params.workload->variants;
+    struct attempt attempt = {
+        .variant = wanted->given ? &variants[(size_t)wanted->number]
+                                 : next_suitable(variants, traits->bits),
+        .group_limit = traits->max_group,
+    };
+    for (;;) {
+        while (!try_variant(compute, run, &attempt, result))
+            ;
+        /* Only a variant that cannot run gives way to the next. A wrong result is never retried. */
+        if ((result->status != RESULT_UNSUPPORTED && result->status != RESULT_BUILD_FAILED) ||
+            wanted->given || !attempt.variant[1].name)
+            return;
+        result_free(result);
+        attempt.variant = next_suitable(attempt.variant + 1, traits->bits);
+        attempt.group_limit = traits->max_group;
+    }
+}

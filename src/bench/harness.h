@@ -1,0 +1,14 @@
+/* Runs one workload on an open device, from choosing its variant to releasing its memory. */
+#pragma once
+
+#include "bench/plan.h"
+
+struct harness_run {
+    struct params params; /* of a workload in the catalogue */
+    uint64_t free_bytes;  /* on the device, or 0 if nobody knows */
+    plan_heartbeat *heartbeat;
+    void *heartbeat_context;
+};
+
+/* The caller frees the result. */
+void harness_run(struct compute *compute, const struct harness_run *run, struct result *result);

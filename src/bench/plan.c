@@ -1,0 +1,171 @@
+#include "bench/plan.h"
+
+#include "base/mem.h"
+#include "base/text.h"
+#include "bench/host_memory.h"
+
+#include <assert.h>
+#include <inttypes.h>
+#include <stdlib.h>
+
+struct host_block {
+    struct host_block *next;
+    void *memory;
+};
+
+bool plan_ok(const struct plan *plan)
+{
+    return compute_ok(plan->compute);
+}
+
+bool plan_beat(struct plan *plan)
+{
+    if (!plan->heartbeat(plan->heartbeat_context, plan->progress))
+        plan_fail(plan, RESULT_INTERRUPTED, "the run was cancelled");
+    return plan_ok(plan);
+}
+
+static void *keep(struct plan *plan, void *memory)
+{
+    struct host_block *block = mem_alloc(sizeof *block);
+    *block = (struct host_block){plan->host_blocks, memory};
+    plan->host_blocks = block;
+    return memory;
+}
+
+void *plan_alloc(struct plan *plan, uint64_t bytes)
+{
+    /* The kernel would promise it, and kill a process when it is touched. */
+    uint64_t spare = host_memory_spare_bytes();
+    void *memory = bytes <= spare ? calloc(1, bytes) : NULL;
+    if (!memory)
+        plan_fail(plan, RESULT_OUT_OF_MEMORY,
+                  "it needs %" PRIu64 " bytes of the host's memory, and the limit is %" PRIu64,
+                  bytes, spare);
+    plan->host_bytes += bytes;
+    return keep(plan, memory);
+}
+
+void *plan_state(struct plan *plan, size_t bytes)
+{
+    plan->state = keep(plan, mem_alloc(bytes));
+    return plan->state;
+}
+
+unsigned plan_group_within(const struct plan *plan, unsigned wanted)
+{
+    return wanted <= plan->group_limit ? wanted : 1U << (31 - __builtin_clz(plan->group_limit));
+}
+
+uint32_t plan_key(struct plan *plan)
+{
+    return random_word((uint32_t)params_count(&plan->params, "seed"), ++plan->keys_drawn, 1);
+}
+
+uint64_t plan_default_bytes(struct plan *plan, uint64_t wanted, unsigned arrays)
+{
+    uint64_t share = plan->free_bytes / (plan->traits->shares_host_memory ? 4 : 2) / arrays;
+    uint64_t bytes = MIN(wanted, MIN(share, plan->traits->max_alloc_bytes));
+    /* A power of two, so that it stays the same while free memory wavers. */
+    if (bytes < wanted)
+        bytes = 1ULL << (63 - __builtin_clzll(bytes | 1));
+    plan->may_shrink = true;
+    return MAX(bytes >> plan->shrink, 1024);
+}
+
+uint64_t plan_streaming_bytes(const struct plan *plan)
+{
+    /* GPUs do not report their last cache, but it and their bandwidth grow with their memory. */
+    uint64_t bytes = plan->traits->shares_host_memory ? 4 * plan->traits->cache_bytes
+                                                      : plan->traits->global_bytes / 16;
+    uint64_t size = 256ULL << 20;
+    while (size * 2 <= bytes && size < 4ULL << 30)
+        size *= 2;
+    return size;
+}
+
+static struct array *add_array(struct plan *plan, struct array array)
+{
+    struct array **link = &plan->arrays;
+    while (*link)
+        link = &(*link)->next;
+    *link = keep(plan, mem_alloc(sizeof array));
+    **link = array;
+    return *link;
+}
+
+struct array *plan_input(struct plan *plan, enum element element, uint64_t count, float low,
+                         float range)
+{
+    static const enum fill fills[] = {FILL_WORDS, FILL_F16, FILL_F32, FILL_F64};
+    return add_array(plan, (struct array){element, count, .fill = fills[element],
+                                          .key = plan_key(plan), .low = low, .range = range});
+}
+
+struct array *plan_ramp(struct plan *plan, uint64_t count)
+{
+    return add_array(plan,
+                     (struct array){ELEMENT_U32, count, .fill = FILL_RAMP, .key = plan_key(plan)});
+}
+
+struct array *plan_output(struct plan *plan, enum element element, uint64_t count)
+{
+    return add_array(plan, (struct array){element, count, .is_output = true, .fill = FILL_POISON});
+}
+
+void plan_define(struct plan *plan, const char *format, ...)
+{
+    char definition[128];
+    va_list args;
+    va_start(args, format);
+    text_vformat(definition, sizeof definition, format, args);
+    va_end(args);
+    buffer_printf(&plan->options, " -D%s", definition);
+}
+
+struct step *plan_step(struct plan *plan, enum phase phase, const char *name, uint64_t groups,
+                       const struct arg *args)
+{
+    struct step **link = &plan->steps;
+    while (*link)
+        link = &(*link)->next;
+    struct step *step = *link = keep(plan, mem_alloc(sizeof *step));
+    *step = (struct step){.phase = phase, .name = name, .groups = groups};
+    for (size_t i = 0; args[i].kind != ARG_END; i++) {
+        assert(i + 1 < MAX_ARGS);
+        step->args[i] = args[i];
+    }
+    return step;
+}
+
+void plan_free(struct plan *plan)
+{
+    while (plan->host_blocks) {
+        struct host_block *block = plan->host_blocks;
+        plan->host_blocks = block->next;
+        free(block->memory);
+        free(block);
+    }
+    buffer_free(&plan->options);
+    cJSON_Delete(plan->details);
+}
+
+size_t element_bytes(enum element element)
+{
+    return element == ELEMENT_F16 ? 2 : element == ELEMENT_F64 ? 8 : 4;
+}
+
+uint64_t array_bytes(const struct array *array)
+{
+    return round_up(array->count * element_bytes(array->element), 16);
+}
+
+double array_value(const struct array *array, uint64_t index)
+{
+    if (array->fill == FILL_RAMP)
+        return ramp_word(array->key, (uint32_t)index);
+    uint32_t word = random_word(array->key, (uint32_t)index, (uint32_t)(index >> 32));
+    if (array->fill == FILL_WORDS)
+        return word;
+    return random_real(word, array->fill, array->low, array->range);
+}

@@ -1,0 +1,176 @@
+/* What a workload asks the harness for: arrays, and kernel steps over them. The harness checks that
+ * they fit before it allocates anything, fills and poisons the arrays, and releases it all. */
+#pragma once
+
+#include "base/buffer.h"
+#include "kernels/random.h"
+#include "model/params.h"
+#include "ocl/compute.h"
+
+#include <assert.h>
+
+enum {
+    MAX_ARGS = 24
+};
+
+enum element {
+    ELEMENT_U32,
+    ELEMENT_F16,
+    ELEMENT_F32,
+    ELEMENT_F64,
+};
+
+struct array {
+    enum element element;
+    uint64_t count;
+    bool is_output; /* poisoned before it is timed */
+    enum fill fill;
+    uint32_t key;
+    float low;
+    float range;
+    compute_memory memory;
+    struct step *filling;
+    struct array *next;
+};
+
+struct arg {
+    enum {
+        ARG_END,
+        ARG_ARRAY,
+        ARG_INDEX,
+        ARG_UINT,
+        ARG_FLOAT,
+        ARG_DOUBLE
+    } kind;
+    const struct array *array;
+    uint64_t whole;
+    double real;
+};
+#define ARRAY(value) ((struct arg){ARG_ARRAY, .array = (value)})
+#define INDEX(value) ((struct arg){ARG_INDEX, .whole = (value)})
+#define UINT(value) ((struct arg){ARG_UINT, .whole = (value)})
+#define FLOAT(value) ((struct arg){ARG_FLOAT, .real = (value)})
+#define DOUBLE(value) ((struct arg){ARG_DOUBLE, .real = (value)})
+#define ARGS(...) ((const struct arg[]){__VA_ARGS__, {ARG_END}})
+
+enum phase {
+    PHASE_SETUP, /* once, after the inputs are filled */
+    PHASE_TIMED,
+    PHASE_CHECK,   /* before verify() */
+    PHASE_SUPPORT, /* the harness's own */
+};
+
+/* A kernel over a range of work-groups. Running it again must give the same outcome. */
+struct step {
+    enum phase phase;
+    const char *name;
+    uint64_t groups;
+    struct arg args[MAX_ARGS];
+    compute_kernel kernel;
+    uint64_t slice; /* groups in one launch; 0 until it has run */
+    struct step *next;
+};
+
+/* Called often while a run goes on, with its progress from 0 to 1. False cancels the run. */
+typedef bool plan_heartbeat(void *context, double progress);
+
+struct plan {
+    /* Given to the workload. */
+    const struct workload *workload;
+    struct compute *compute;
+    const struct traits *traits;
+    struct params params;
+    const struct variant *variant;
+    unsigned group; /* the variant's, or a lower power of two that the device allows */
+    unsigned width;
+    unsigned depth;
+    uint64_t free_bytes;
+    unsigned shrink; /* how often default sizes have been halved after running out of memory */
+
+    /* Set by the workload. */
+    const char *source;
+    double work;     /* in one pass, in the unit's terms */
+    bool may_shrink; /* a size came from plan_default_bytes() */
+    void *state;     /* from plan_alloc() */
+    cJSON *details;
+
+    /* The harness's. */
+    unsigned group_limit;
+    struct buffer options;
+    struct array tally;
+    struct array *arrays;
+    struct step *steps;
+    struct host_block *host_blocks;
+    uint64_t host_bytes;
+    uint32_t keys_drawn;
+    double build_s;
+    double max_error;
+    double tolerance;
+    double checked;
+    double progress;
+    plan_heartbeat *heartbeat;
+    void *heartbeat_context;
+};
+
+/* Records why the run cannot go on; see compute_fail(). RESULT_UNSUPPORTED from prepare() moves on
+ * to the next variant. */
+#define plan_fail(plan, ...) compute_fail((plan)->compute, __VA_ARGS__)
+bool plan_ok(const struct plan *plan);
+
+/* Reports that the run is alive, and takes note of a cancellation. Returns plan_ok(). */
+bool plan_beat(struct plan *plan);
+
+/* Zeroed host memory that lasts as long as the plan. NULL, with a failure, if there is too little.
+ */
+void *plan_alloc(struct plan *plan, uint64_t bytes);
+
+/* Gives the workload its state, zeroed, and returns it. */
+void *plan_state(struct plan *plan, size_t bytes);
+
+/* The wanted group size, or the largest power of two that the device allows. */
+unsigned plan_group_within(const struct plan *plan, unsigned wanted);
+
+/* The next random key of this run's seed. */
+uint32_t plan_key(struct plan *plan);
+
+/* A size for each of several arrays: what is wanted, within the device's limits and a share of its
+ * free memory. */
+uint64_t plan_default_bytes(struct plan *plan, uint64_t wanted, unsigned arrays);
+
+/* A size that no cache of the device holds, and that keeps it busy for a millisecond or more. */
+uint64_t plan_streaming_bytes(const struct plan *plan);
+
+/* Random values in [low, low + range); see random_real(). For ELEMENT_U32, random words. */
+struct array *plan_input(struct plan *plan, enum element element, uint64_t count, float low,
+                         float range);
+struct array *plan_ramp(struct plan *plan, uint64_t count);
+struct array *plan_output(struct plan *plan, enum element element, uint64_t count);
+
+/* Adds -DNAME or -DNAME=VALUE to the build options. */
+void plan_define(struct plan *plan, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* Steps of a phase run in the order in which they were added. */
+struct step *plan_step(struct plan *plan, enum phase phase, const char *name, uint64_t groups,
+                       const struct arg *args);
+
+/* Frees the host's side; compute_reset() comes first. */
+void plan_free(struct plan *plan);
+
+size_t element_bytes(enum element element);
+
+/* With the padding to a whole block of four words. */
+uint64_t array_bytes(const struct array *array);
+
+/* What an input holds at a position. */
+double array_value(const struct array *array, uint64_t index);
+
+static inline uint64_t divide_up(uint64_t value, uint64_t divisor)
+{
+    assert(divisor > 0);
+    return (value + divisor - 1) / divisor;
+}
+
+static inline uint64_t round_up(uint64_t value, uint64_t multiple)
+{
+    return divide_up(value, multiple) * multiple;
+}

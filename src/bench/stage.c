@@ -1,0 +1,242 @@
+#include "bench/stage.h"
+
+#include "base/clock.h"
+#include "base/embed.h"
+#include "base/mem.h"
+#include "base/text.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+EMBED(random_source, "kernels/random.h");
+EMBED(common_source, "kernels/common.cl");
+EMBED(support_source, "kernels/support.cl");
+
+/* Short enough for a display's watchdog and a prompt cancellation. */
+static const double longest_launch_s = 0.05;
+
+static unsigned support_group(const struct plan *plan)
+{
+    return plan->traits->bits & TRAIT_CPU ? 1 : plan_group_within(plan, 256);
+}
+
+static unsigned support_depth(const struct plan *plan)
+{
+    return plan->traits->bits & TRAIT_CPU ? 1024 : 8;
+}
+
+static uint64_t support_groups(const struct plan *plan, const struct array *array)
+{
+    return divide_up(array_bytes(array) / 16, (uint64_t)support_group(plan) * support_depth(plan));
+}
+
+static unsigned group_of(const struct plan *plan, const struct step *step)
+{
+    return step->phase == PHASE_SUPPORT ? support_group(plan) : plan->group;
+}
+
+static bool is_wide(const struct plan *plan)
+{
+    for (const struct array *array = plan->arrays; array; array = array->next)
+        if (MAX(array->count, array_bytes(array) / 4) >= 1ULL << 31)
+            return true;
+    return false;
+}
+
+static void check_fit(struct plan *plan)
+{
+    uint64_t total = plan->traits->shares_host_memory ? plan->host_bytes : 0;
+    for (const struct array *array = plan->arrays; array; array = array->next) {
+        total += array_bytes(array);
+        if (array_bytes(array) > plan->traits->max_alloc_bytes)
+            plan_fail(plan, RESULT_OUT_OF_MEMORY,
+                      "it needs a buffer of %" PRIu64 " bytes, and the device's limit is %" PRIu64,
+                      array_bytes(array), plan->traits->max_alloc_bytes);
+    }
+    if (total > plan->free_bytes)
+        plan_fail(plan, RESULT_OUT_OF_MEMORY,
+                  "it needs %" PRIu64 " bytes in all, and the limit is the %" PRIu64
+                  " that are free",
+                  total, plan->free_bytes);
+}
+
+static void build_step(struct plan *plan, struct step *step)
+{
+    bool support = step->phase == PHASE_SUPPORT;
+    struct buffer options = {0};
+    buffer_printf(&options, "-w -DGROUP=%u -DWIDTH=%u -DDEPTH=%u%s%s%s", group_of(plan, step),
+                  support ? 1 : plan->width, support ? support_depth(plan) : plan->depth,
+                  is_wide(plan) ? " -DWIDE" : "",
+                  plan->traits->bits & TRAIT_FMA ? " -DHAS_FMA" : "",
+                  support ? "" : buffer_text(&plan->options));
+    const char *sources[] = {random_source, common_source, support ? support_source : plan->source,
+                             NULL};
+    double start_s = clock_now_s();
+    step->kernel = compute_build(plan->compute, sources, options.data, step->name);
+    plan->build_s += clock_now_s() - start_s;
+    buffer_free(&options);
+    plan_beat(plan);
+}
+
+static void bind_step(struct plan *plan, const struct step *step)
+{
+    for (unsigned i = 0; step->args[i].kind != ARG_END; i++) {
+        const struct arg *arg = &step->args[i];
+        uint32_t narrow = (uint32_t)arg->whole;
+        float single = (float)arg->real;
+        const void *value = &narrow;
+        size_t size = sizeof narrow;
+        if (arg->kind == ARG_ARRAY) {
+            value = &arg->array->memory;
+            size = sizeof arg->array->memory;
+        } else if (arg->kind == ARG_FLOAT) {
+            value = &single;
+        } else if (arg->kind == ARG_DOUBLE || (arg->kind == ARG_INDEX && is_wide(plan))) {
+            value = arg->kind == ARG_DOUBLE ? (const void *)&arg->real : &arg->whole;
+            size = sizeof(uint64_t);
+        }
+        compute_set_arg(plan->compute, step->kernel, i + 1, value, size);
+    }
+}
+
+bool stage_build(struct plan *plan)
+{
+    static const char *const fills[] = {"fill_poison", "fill_ramp", "fill_words",
+                                        "fill_f16",    "fill_f32",  "fill_f64"};
+    for (struct array *array = plan->arrays; array; array = array->next)
+        array->filling =
+            plan_step(plan, PHASE_SUPPORT, fills[array->fill], support_groups(plan, array),
+                      ARGS(ARRAY(array), INDEX(array_bytes(array) / 16), UINT(array->key),
+                           FLOAT(array->low), FLOAT(array->range)));
+    check_fit(plan);
+    for (struct step *step = plan->steps; step && plan_ok(plan); step = step->next) {
+        build_step(plan, step);
+        unsigned limit = compute_max_group(plan->compute, step->kernel);
+        if (plan_ok(plan) && limit < group_of(plan, step)) {
+            plan->group_limit = limit;
+            return false;
+        }
+    }
+    for (struct array *array = plan->arrays; array; array = array->next)
+        array->memory = compute_buffer(plan->compute, array_bytes(array));
+    for (const struct step *step = plan->steps; step; step = step->next)
+        bind_step(plan, step);
+    return true;
+}
+
+void stage_wait(struct plan *plan, struct sample *sample)
+{
+    struct compute_span span = compute_wait(plan->compute);
+    if (sample) {
+        sample->device_s += span.seconds;
+        sample->device_end_s = span.end_s;
+        sample->host_end_s = span.host_end_s;
+        sample->waits++;
+    }
+}
+
+static void launch(struct plan *plan, const struct step *step, uint64_t first, uint64_t groups)
+{
+    uint32_t first_group = (uint32_t)first;
+    compute_set_arg(plan->compute, step->kernel, 0, &first_group, sizeof first_group);
+    compute_launch(plan->compute, step->kernel, groups, group_of(plan, step));
+}
+
+static double time_launch(struct plan *plan, const struct step *step, uint64_t first,
+                          uint64_t groups)
+{
+    double start_s = clock_now_s();
+    launch(plan, step, first, groups);
+    stage_wait(plan, NULL);
+    return clock_now_s() - start_s;
+}
+
+/* Runs a step for the first time, in launches that start tiny and grow, and so learns its slice.
+ * The best rate counts, as a driver may stop to compile at any launch. */
+static void run_and_size(struct plan *plan, struct step *step)
+{
+    uint64_t least = MIN(step->groups, plan->traits->compute_units);
+    uint64_t most = (1ULL << 30) / group_of(plan, step);
+    stage_wait(plan, NULL);
+    plan->build_s += time_launch(plan, step, 0, 1); /* many drivers finish compiling only now */
+    double best_rate = 0;
+    uint64_t slice = least;
+    for (uint64_t first = 0, groups = 0; first < step->groups && plan_beat(plan); first += groups) {
+        groups = MIN(slice, step->groups - first);
+        best_rate = fmax(best_rate, (double)groups / time_launch(plan, step, first, groups));
+        step->slice =
+            (uint64_t)fmin(fmax(best_rate * longest_launch_s, (double)least), (double)most);
+        slice = MIN(slice * 8, step->slice);
+    }
+    if (plan_ok(plan)) /* even slices, each of whole rounds of the compute units */
+        step->slice =
+            round_up(divide_up(step->groups, divide_up(step->groups, step->slice)), least);
+}
+
+static void enqueue_step(struct plan *plan, struct step *step, struct sample *sample)
+{
+    if (!step->slice) {
+        run_and_size(plan, step);
+        return;
+    }
+    for (uint64_t first = 0; first < step->groups; first += step->slice) {
+        if (first) {
+            stage_wait(plan, sample);
+            if (!plan_beat(plan))
+                return;
+        }
+        launch(plan, step, first, MIN(step->slice, step->groups - first));
+    }
+}
+
+void stage_enqueue(struct plan *plan, enum phase phase, struct sample *sample)
+{
+    for (struct step *step = plan->steps; step && plan_ok(plan); step = step->next)
+        if (step->phase == phase)
+            enqueue_step(plan, step, sample);
+}
+
+void stage_fill(struct plan *plan)
+{
+    /* The outputs too, so that every page is really on the device before anything is timed. */
+    stage_enqueue(plan, PHASE_SUPPORT, NULL);
+    stage_enqueue(plan, PHASE_SETUP, NULL);
+    stage_wait(plan, NULL);
+}
+
+void stage_poison(struct plan *plan)
+{
+    static const uint32_t poison[4] = {POISON, POISON, POISON, POISON};
+    for (struct array *array = plan->arrays; array && plan_ok(plan); array = array->next) {
+        if (!array->is_output)
+            continue;
+        enqueue_step(plan, array->filling, NULL);
+        /* From the host as well, in case the device has stopped running kernels. */
+        compute_write(plan->compute, array->memory, 0, sizeof poison, poison);
+    }
+    stage_wait(plan, NULL);
+}
+
+bool stage_has_unwritten(struct plan *plan, const struct array *array)
+{
+    static const uint32_t exponents[][3] = {[ELEMENT_F16] = {0x7c000000, 0x7c000000, 0x7c00},
+                                            [ELEMENT_F32] = {0x7f800000, 0x7f800000, 0},
+                                            [ELEMENT_F64] = {0, 0x7ff00000, 0}};
+    const uint32_t *masks = exponents[array->element];
+    uint32_t found = 0;
+    if (!plan->tally.memory)
+        plan->tally.memory = compute_buffer(plan->compute, sizeof found);
+    struct step step = {
+        PHASE_SUPPORT, "find_unwritten", support_groups(plan, array),
+        .args = {ARRAY(array), INDEX(array->count * element_bytes(array->element) / 4),
+                 UINT(masks[0]), UINT(masks[1]), UINT(masks[2]), ARRAY(&plan->tally)}};
+    build_step(plan, &step);
+    bind_step(plan, &step);
+    compute_write(plan->compute, plan->tally.memory, 0, sizeof found, &found);
+    run_and_size(plan, &step);
+    compute_read(plan->compute, plan->tally.memory, 0, sizeof found, &found);
+    stage_wait(plan, NULL);
+    return found;
+}

@@ -1,0 +1,70 @@
+#include "engine/worker.h"
+
+#include "base/clock.h"
+#include "base/parent.h"
+#include "bench/catalogue.h"
+#include "bench/harness.h"
+
+enum {
+    PROGRESS_INTERVAL_MS = 100
+};
+
+struct pulse {
+    struct worker *worker;
+    int64_t next_ms;
+};
+
+static bool beat(void *context, double progress)
+{
+    struct pulse *pulse = context;
+    if (clock_now_ms() >= pulse->next_ms) {
+        cJSON *message = lines_message("progress");
+        json_add_measure(message, "fraction", progress);
+        parent_send(message);
+        pulse->next_ms = clock_now_ms() + PROGRESS_INTERVAL_MS;
+    }
+    return !pulse->worker->cancelled;
+}
+
+static cJSON *take_run(struct worker *worker)
+{
+    pthread_mutex_lock(&worker->lock);
+    while (!worker->next_run)
+        pthread_cond_wait(&worker->wake, &worker->lock);
+    cJSON *order = worker->next_run;
+    worker->next_run = NULL;
+    pthread_mutex_unlock(&worker->lock);
+    return order;
+}
+
+static void perform(struct worker *worker, struct compute *compute, const cJSON *order)
+{
+    struct pulse pulse = {.worker = worker};
+    struct harness_run run = {.free_bytes = json_count(order, "free_bytes"),
+                              .heartbeat = beat,
+                              .heartbeat_context = &pulse};
+    /* The server is this same binary, and has validated all of this. */
+    struct error error;
+    params_init(&run.params, catalogue_find(catalogue, json_text(order, "workload")));
+    params_parse(&run.params, json_member(order, "params"), &error);
+    params_choose(&run.params, "seed", json_number(order, "seed"));
+
+    struct result result;
+    harness_run(compute, &run, &result);
+    cJSON *message = lines_message("result");
+    result_to_json(&result, run.params.workload->unit, message);
+    result_free(&result);
+    parent_send(message);
+}
+
+void *worker_main(void *worker)
+{
+    struct compute *compute = NULL;
+    for (;;) {
+        cJSON *order = take_run(worker);
+        if (!compute)
+            compute = compute_open(json_member(order, "device"));
+        perform(worker, compute, order);
+        cJSON_Delete(order);
+    }
+}
