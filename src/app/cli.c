@@ -1,0 +1,166 @@
+#include "app/cli.h"
+
+#include "app/command.h"
+#include "app/config.h"
+#include "base/log.h"
+#include "base/mem.h"
+#include "base/text.h"
+#include "base/version.h"
+
+#include <getopt.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <unistd.h>
+
+static const char system_config[] = "/etc/clvitals/clvitals.conf";
+
+static const char usage[] =
+    "clvitals: what GPUs a machine has, how they are doing, and whether they compute correctly\n"
+    "\n"
+    "  clvitals serve [--listen ADDRESS:PORT]\n"
+    "      Run the daemon in the foreground (default 127.0.0.1:8080).\n"
+    "  clvitals info [--all] [--contexts] [--json]\n"
+    "      Print platforms, devices and problems. --all adds every property, and --contexts\n"
+    "      tries a context of each device type on each platform.\n"
+    "  clvitals bench [NAME [KEY=VALUE...]] [--device D] [--force] [--json]\n"
+    "      Run a workload or suite (default peak); exit 0 only if it is done and verified.\n"
+    "      D is an id, default, all, or a type with an optional index (gpu, gpu:1, cpu).\n"
+    "\n"
+    "Options of every command:\n"
+    "  --config FILE            instead of /etc/clvitals/clvitals.conf\n"
+    "  --set SECTION.KEY=VALUE  one setting, over the file's\n"
+    "  --state-dir DIR          instead of /var/lib/clvitals or ~/.local/state/clvitals\n"
+    "  --help, --version\n";
+
+static const struct command {
+    const char *name;
+    int (*run)(const struct invocation *invocation);
+    const char *options; /* the letters of its own */
+    bool takes_words;
+} commands[] = {
+    {"serve", command_serve, "l", false},
+    {"info", command_info, "jax", false},
+    {"bench", command_bench, "jdf", true},
+};
+
+static const struct option options[] = {
+    {"config", required_argument, NULL, 'c'}, {"state-dir", required_argument, NULL, 'S'},
+    {"set", required_argument, NULL, 's'},    {"listen", required_argument, NULL, 'l'},
+    {"device", required_argument, NULL, 'd'}, {"json", no_argument, NULL, 'j'},
+    {"all", no_argument, NULL, 'a'},          {"contexts", no_argument, NULL, 'x'},
+    {"force", no_argument, NULL, 'f'},        {"help", no_argument, NULL, 'h'},
+    {"version", no_argument, NULL, 'V'},      {0},
+};
+
+/* Each option's last value by its letter ("" for a flag), and every --set in order. */
+struct arguments {
+    const char *values[128];
+    char **assignments;
+};
+
+static bool read_options(int argc, char **argv, struct arguments *arguments)
+{
+    char **assignment = arguments->assignments;
+    for (int letter = 0; (letter = getopt_long(argc, argv, "h", options, NULL)) != -1;) {
+        if (letter == '?')
+            return false;
+        arguments->values[letter] = optarg ? optarg : "";
+        if (letter == 's')
+            *assignment++ = optarg;
+    }
+    return true;
+}
+
+static void print_help(catalogue_entry *catalogue)
+{
+    printf("%s\nWorkloads and suites:\n", usage);
+    for (; *catalogue; catalogue++)
+        printf("  %-17s %s\n", (*catalogue)->name, (*catalogue)->summary);
+}
+
+static const struct command *find_command(char **words, const struct arguments *arguments,
+                                          struct error *error)
+{
+    const struct command *command = NULL;
+    for (size_t i = 0; words[0] && i < COUNT_OF(commands); i++)
+        if (strcasecmp(commands[i].name, words[0]) == 0)
+            command = &commands[i];
+    if (!command) {
+        error_set(error, "usage", "give a command: serve, info or bench; see clvitals --help");
+        return NULL;
+    }
+    for (const struct option *option = options; option->name; option++)
+        if (arguments->values[option->val] && !strchr("cSs", option->val) &&
+            !strchr(command->options, option->val))
+            error_set(error, "usage", "%s does not take --%s", command->name, option->name);
+    if (words[1] && !command->takes_words)
+        error_set(error, "usage", "%s does not take '%s'", command->name, words[1]);
+    return error->code ? NULL : command;
+}
+
+static bool configure(struct settings *settings, const struct arguments *arguments,
+                      struct error *error)
+{
+    const char *file = arguments->values['c'];
+    if (!file && access(system_config, F_OK) == 0)
+        file = system_config;
+    if (file && !config_read(settings, file, error))
+        return false;
+    for (char **assignment = arguments->assignments; *assignment; assignment++) {
+        char *equals = strchr(*assignment, '=');
+        if (!equals)
+            return FAIL(error, "usage", "--set takes SECTION.KEY=VALUE, not '%s'", *assignment);
+        char name[128];
+        text_format(name, sizeof name, "%.*s", (int)(equals - *assignment), *assignment);
+        if (!config_set(settings, name, text_trim(equals + 1), error))
+            return false;
+    }
+    settings->try_contexts = arguments->values['x'];
+    const char *listen = arguments->values['l'];
+    return (!listen || config_set(settings, "http.listen", listen, error)) &&
+           config_choose_state_dir(settings, arguments->values['S'], error);
+}
+
+static int run_command(char **words, const struct arguments *arguments, catalogue_entry *catalogue)
+{
+    struct invocation invocation = {
+        .catalogue = catalogue,
+        .json = arguments->values['j'],
+        .all = arguments->values['a'],
+        .force = arguments->values['f'],
+        .device = arguments->values['d'],
+        .words = words + 1,
+    };
+    struct error error = {0};
+    int status = EXIT_USAGE;
+    config_defaults(&invocation.settings);
+    const struct command *command = find_command(words, arguments, &error);
+    if (command && configure(&invocation.settings, arguments, &error)) {
+        invocation.loop = loop_new();
+        status = command->run(&invocation);
+        loop_free(invocation.loop);
+    } else {
+        log_line("%s", error.message);
+    }
+    config_free(&invocation.settings);
+    return status;
+}
+
+int cli_main(int argc, char **argv, catalogue_entry *catalogue)
+{
+    struct arguments arguments = {.assignments = mem_alloc((size_t)argc * sizeof(char *))};
+    int status = EXIT_SUCCESS;
+    if (!read_options(argc, argv, &arguments))
+        status = EXIT_USAGE;
+    else if (arguments.values['h'])
+        print_help(catalogue);
+    else if (arguments.values['V'])
+        puts("clvitals " CLVITALS_VERSION);
+    else
+        status = run_command(argv + optind, &arguments, catalogue);
+    free(arguments.assignments);
+    /* A report that did not reach its file is a failure. */
+    return fflush(stdout) == 0 || status ? status : EXIT_FAILURE;
+}

@@ -1,0 +1,204 @@
+#include "app/config.h"
+
+#include "base/buffer.h"
+#include "base/file.h"
+#include "base/mem.h"
+#include "base/text.h"
+#include "http/listener.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <math.h>
+#include <stddef.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+enum kind {
+    KIND_TEXT,
+    KIND_ADDRESS,
+    KIND_ORIGINS,
+    KIND_COUNT,
+    KIND_SECONDS,
+    KIND_FLAG,
+};
+
+#define AT(member) offsetof(struct settings, member)
+static const struct setting {
+    const char *name;
+    enum kind kind;
+    size_t offset;
+    const char *fallback;
+    double min;
+    double max;
+} table[] = {
+    {"http.listen", KIND_ADDRESS, AT(listen), "127.0.0.1:8080"},
+    {"http.token_file", KIND_TEXT, AT(token_file), ""},
+    {"http.allowed_origins", KIND_ORIGINS, AT(allowed_origins), ""},
+    {"inventory.probe_timeout", KIND_SECONDS, AT(probe_timeout_s), "30s", 0.1, 600},
+    {"bench.queue_size", KIND_COUNT, AT(queue_size), "16", 1, 1024},
+    {"bench.max_parallel", KIND_COUNT, AT(max_parallel), "1", 1, 128},
+    {"bench.default_device", KIND_TEXT, AT(default_device), ""},
+    {"bench.timeout", KIND_SECONDS, AT(run_timeout_s), "10m", 0.1, 86400},
+    {"bench.stall_timeout", KIND_SECONDS, AT(stall_timeout_s), "60s", 0.5, 3600},
+    {"history.max_jobs", KIND_COUNT, AT(history_size), "200", 1, 10000},
+};
+
+static void *place(struct settings *settings, const struct setting *setting)
+{
+    return (char *)settings + setting->offset;
+}
+
+static void replace(char **text, char *with)
+{
+    free(*text);
+    *text = with;
+}
+
+/* As a browser sends them: lower case, with no final slash and no default port. */
+static bool add_origin(struct buffer *origins, char *origin)
+{
+    for (char *at = origin; *at; at++)
+        *at = (char)tolower((unsigned char)*at);
+    bool secure = text_starts_with(origin, "https://");
+    if (!secure && !text_starts_with(origin, "http://"))
+        return false;
+    char *host = origin + (secure ? 8 : 7);
+    if (text_ends_with(host, "/"))
+        host[strlen(host) - 1] = '\0';
+    if (text_ends_with(host, secure ? ":443" : ":80"))
+        *strrchr(host, ':') = '\0';
+    buffer_add_item(origins, " ", origin);
+    return host[0] && !strpbrk(host, "/*?#@");
+}
+
+static bool set_origins(char **origins, const char *value)
+{
+    struct buffer list = {0};
+    char *words = mem_strdup(value);
+    char *rest = NULL;
+    bool valid = true;
+    for (char *word = strtok_r(words, ", \t", &rest); word; word = strtok_r(NULL, ", \t", &rest))
+        valid = valid && add_origin(&list, word);
+    free(words);
+    if (valid)
+        replace(origins, buffer_take(&list));
+    buffer_free(&list);
+    return valid;
+}
+
+static bool set_number(double *number, const struct setting *setting, const char *value)
+{
+    double read = 0;
+    bool valid = setting->kind == KIND_SECONDS
+                     ? text_to_seconds(value, &read)
+                     : text_to_number(value, &read) && read == floor(read);
+    if (!valid || read < setting->min || read > setting->max)
+        return false;
+    *number = read;
+    return true;
+}
+
+static bool apply(struct settings *settings, const struct setting *setting, const char *value,
+                  struct error *error)
+{
+    void *target = place(settings, setting);
+    struct addrinfo *address = NULL;
+    char allowed[128] = "on or off";
+    switch (setting->kind) {
+    case KIND_ADDRESS:
+        text_copy(allowed, sizeof allowed, "ADDRESS:PORT, such as 127.0.0.1:8080 or [::]:8080");
+        if (!(address = listener_parse(value)))
+            break;
+        freeaddrinfo(address);
+        /* fall through */
+    case KIND_TEXT:
+        replace(target, mem_strdup(value));
+        return true;
+    case KIND_ORIGINS:
+        if (set_origins(target, value))
+            return true;
+        text_copy(allowed, sizeof allowed,
+                  "origins such as https://grafana.example:3000, with no path or wildcard");
+        break;
+    case KIND_FLAG:
+        if (text_to_flag(value, target))
+            return true;
+        break;
+    default:
+        if (set_number(target, setting, value))
+            return true;
+        text_format(allowed, sizeof allowed,
+                    setting->kind == KIND_COUNT
+                        ? "a whole number from %g to %g"
+                        : "a duration from %gs to %gs (in ms, s, m, h or d)",
+                    setting->min, setting->max);
+    }
+    return FAIL(error, "bad_setting", "%s must be %s, not '%.80s'", setting->name, allowed, value);
+}
+
+void config_defaults(struct settings *settings)
+{
+    *settings = (struct settings){.state_dir = mem_strdup("")};
+    struct error error;
+    for (size_t i = 0; i < COUNT_OF(table); i++)
+        apply(settings, &table[i], table[i].fallback, &error);
+}
+
+void config_free(struct settings *settings)
+{
+    for (size_t i = 0; i < COUNT_OF(table); i++)
+        if (table[i].kind <= KIND_ORIGINS)
+            replace(place(settings, &table[i]), NULL);
+    free(settings->state_dir);
+}
+
+const char *config_describe(size_t index, const char **fallback)
+{
+    if (index >= COUNT_OF(table))
+        return NULL;
+    *fallback = table[index].fallback;
+    return table[index].name;
+}
+
+bool config_set(struct settings *settings, const char *name, const char *value, struct error *error)
+{
+    struct buffer names = {0};
+    for (size_t i = 0; i < COUNT_OF(table); i++)
+        if (strcasecmp(table[i].name, name) == 0)
+            return apply(settings, &table[i], value, error);
+    for (size_t i = 0; i < COUNT_OF(table); i++)
+        buffer_add_item(&names, ", ", table[i].name);
+    error_set(error, "unknown_setting", "%.80s is unknown; the settings are %s", name, names.data);
+    buffer_free(&names);
+    return false;
+}
+
+static bool use_state_dir(struct settings *settings, const char *path)
+{
+    char *absolute = file_make_directory(path) ? realpath(path, NULL) : NULL;
+    if (absolute)
+        replace(&settings->state_dir, absolute);
+    return absolute;
+}
+
+bool config_choose_state_dir(struct settings *settings, const char *given, struct error *error)
+{
+    if (given)
+        return use_state_dir(settings, given) ||
+               FAIL(error, "bad_state_dir", "--state-dir: cannot write %s: %s", given,
+                    strerror(errno));
+    if (use_state_dir(settings, "/var/lib/clvitals"))
+        return true;
+    const char *xdg = getenv("XDG_STATE_HOME");
+    const char *home = getenv("HOME");
+    struct buffer path = {0};
+    if (xdg && xdg[0] == '/')
+        buffer_printf(&path, "%s/clvitals", xdg);
+    else if (home && home[0] == '/')
+        buffer_printf(&path, "%s/.local/state/clvitals", home);
+    if (path.length)
+        use_state_dir(settings, path.data);
+    buffer_free(&path);
+    return true;
+}

@@ -1,0 +1,32 @@
+/* Who may write, and which web origins may use the API. No I/O but reading the token. */
+#pragma once
+
+#include "base/error.h"
+
+enum {
+    TOKEN_SIZE = 512
+};
+
+struct access {
+    char token[TOKEN_SIZE]; /* "" if none is configured; zeroed to its end */
+    const char *origins;    /* in lower case, with spaces between them */
+};
+
+/* What a request shows of its sender. A header that is absent is NULL. */
+struct caller {
+    bool from_loopback;
+    const char *host;
+    const char *origin;
+    const char *authorization;
+    const char *forwarding_header; /* the name of one that is present */
+};
+
+/* token_file may be "". `origins` is borrowed. */
+bool access_init(struct access *access, const char *token_file, const char *origins,
+                 struct error *error);
+
+bool access_allows_origin(const struct access *access, const char *origin);
+
+/* The error is "unauthorized" if a token would help, and "forbidden" if not. */
+bool access_may_write(const struct access *access, const struct caller *caller,
+                      struct error *error);

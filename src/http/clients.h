@@ -1,0 +1,37 @@
+/* Keeps slow and idle clients from holding the server's connections. libmicrohttpd counts only
+ * silence, and past its limit leaves newcomers unanswered. For src/http alone. */
+#pragma once
+
+#include "base/loop.h"
+
+#include <stddef.h>
+#include <sys/queue.h>
+
+enum {
+    CLIENT_TIME_LIMIT_S = 30 /* to send a request, and again to read its reply */
+};
+
+struct client {
+    int fd;
+    bool timed;
+    int64_t since_ms;
+    TAILQ_ENTRY(client) link;
+};
+
+struct clients {
+    struct loop *loop;
+    size_t limit;
+    size_t count;
+    TAILQ_HEAD(, client) timed; /* longest first */
+    struct loop_timer timer;
+};
+
+void clients_init(struct clients *clients, struct loop *loop, size_t limit);
+
+/* Past the limit, the client that has been idle or slow for longest is shut out. */
+struct client *clients_add(struct clients *clients, int fd);
+void clients_remove(struct clients *clients, struct client *client);
+
+void clients_restart_clock(struct clients *clients, struct client *client);
+/* While it is the client that waits for us. */
+void clients_stop_clock(struct clients *clients, struct client *client);

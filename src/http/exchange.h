@@ -1,0 +1,78 @@
+/* One request and its reply, as the routes see them. For src/http alone. */
+#pragma once
+
+#include "base/buffer.h"
+#include "http/access.h"
+#include "service/service.h"
+
+#include <microhttpd.h>
+
+/* A reply that many clients get, kept until the state behind it changes. Zeroed is empty. */
+struct page {
+    struct MHD_Response *response; /* owns the text */
+    const char *text;
+    size_t length;
+    const char *type;
+    char etag[20];
+    uint64_t version;
+    int64_t rendered_ms;
+};
+
+enum page_id {
+    PAGE_PLATFORMS,
+    PAGE_DEVICES,
+    PAGE_WORKLOADS,
+    PAGE_METRICS,
+    PAGE_HEALTHZ,
+    PAGE_COUNT,
+};
+
+/* What all exchanges share. */
+struct site {
+    struct service *service;
+    struct access access;
+    struct page pages[PAGE_COUNT];
+    int64_t started_wall_ms;
+};
+
+struct exchange {
+    struct site *site;
+    struct MHD_Connection *connection;
+    const char *method;
+    const char *path;
+    char id[ID_SIZE]; /* the path's {id} */
+    struct buffer body;
+    bool body_too_large;
+    enum MHD_Result outcome;
+
+    /* A route that gives no reply but sets wait_ms is called again once the service is ready and
+     * the job, if one is named, has ended; or with `waited` set once the time is up. */
+    int64_t wait_ms;
+    char job_id[JOB_ID_SIZE];
+    bool waited;
+};
+
+extern const char json_type[];
+
+/* NULL if the request has none. */
+const char *exchange_header(const struct exchange *exchange, const char *name);
+
+/* Reads the query's values into the places of their NULL-terminated names; an absent one is NULL.
+ * If it has another name, or one twice, this replies with the error and returns false. */
+bool exchange_query(struct exchange *exchange, const char *const *names, const char **values);
+
+/* Replies, and deletes the tree. `headers` is NULL, or names and values in turn up to a NULL. */
+void reply_json(struct exchange *exchange, unsigned status, cJSON *tree,
+                const char *const *headers);
+void reply_empty(struct exchange *exchange, unsigned status, const char *const *headers);
+void reply_error(struct exchange *exchange, unsigned status, const struct error *error,
+                 const char *const *headers);
+void reply_failure(struct exchange *exchange, unsigned status, const char *code, const char *format,
+                   ...) __attribute__((format(printf, 4, 5)));
+void reply_page(struct exchange *exchange, const struct page *page);
+
+bool page_is_current(const struct page *page, uint64_t version);
+/* Takes over the text. */
+void page_fill(struct page *page, char *text, const char *type, uint64_t version);
+void page_fill_json(struct page *page, cJSON *tree, uint64_t version);
+void page_clear(struct page *page);

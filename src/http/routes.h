@@ -1,0 +1,13 @@
+/* The routes. Each replies, or sets exchange->wait_ms. For src/http alone. */
+#pragma once
+
+#include "http/exchange.h"
+
+typedef void route_handler(struct exchange *exchange);
+
+/* routes_state.c */
+route_handler get_platforms, get_platform, get_devices, get_device, get_workloads, get_metrics,
+    get_healthz;
+
+/* routes_jobs.c */
+route_handler post_bench, get_jobs, get_job, delete_job;

@@ -1,0 +1,14 @@
+/* The HTTP server, on the service's loop. */
+#pragma once
+
+#include "http/access.h"
+#include "service/service.h"
+
+struct server;
+
+/* Takes over the listening socket, and becomes the service's listener. NULL on error. */
+struct server *server_start(struct service *service, const struct access *access, int socket,
+                            struct error *error);
+
+/* After service_stop(): answers the requests that were waiting, and frees the server. */
+void server_stop(struct server *server);

@@ -1,0 +1,24 @@
+/* One binary, several roles. The server spawns the hidden ones (base/child.h). */
+#include "app/cli.h"
+#include "base/mem.h"
+#include "base/parent.h"
+#include "base/text.h"
+#include "bench/catalogue.h"
+#include "engine/engine.h"
+#include "ocl/probe.h"
+
+#include <string.h>
+
+int main(int argc, char **argv)
+{
+    static const struct {
+        const char *name;
+        void (*run)(void);
+    } roles[] = {{"probe", probe_main}, {"engine", engine_main}};
+    mem_init();
+    text_init();
+    for (size_t i = 0; argc == 2 && i < COUNT_OF(roles); i++)
+        if (strcmp(argv[1], roles[i].name) == 0 && parent_attach(roles[i].name))
+            roles[i].run();
+    return cli_main(argc, argv, catalogue);
+}

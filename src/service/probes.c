@@ -1,0 +1,255 @@
+#include "service/probes.h"
+
+#include "base/mem.h"
+
+#include <string.h>
+
+enum {
+    MAX_PLATFORMS = 16,
+    MAX_DEVICES = 256, /* of one driver */
+};
+
+static const char broken_hint[] = "Update or reinstall that driver, or remove its ICD file. The "
+                                  "kernel's log (dmesg) may say more.";
+
+/* Keeps a member that is the text of a JSON object, and returns it parsed. */
+static cJSON *take_object(const cJSON *message, const char *key, char **text)
+{
+    struct error error;
+    const char *sent = json_text(message, key);
+    cJSON *object = json_parse(sent, strlen(sent), &error);
+    *text = mem_strdup(cJSON_IsObject(object) && sent[0] == '{' ? sent : "{}");
+    return object;
+}
+
+static cJSON *take_properties(const cJSON *message, struct properties *properties)
+{
+    cJSON_Delete(take_object(message, "errors", &properties->errors));
+    return take_object(message, "values", &properties->values);
+}
+
+static struct platform *last_platform(const struct driver *driver)
+{
+    struct platform *platform = driver->platforms;
+    while (platform && platform->next)
+        platform = platform->next;
+    return platform;
+}
+
+static void add_platform(struct driver *driver, const cJSON *message)
+{
+    struct platform *last = last_platform(driver);
+    if (last && last->index + 1 >= MAX_PLATFORMS)
+        return;
+    struct platform *platform = mem_alloc(sizeof *platform);
+    platform->library = driver->library;
+    platform->index = last ? last->index + 1 : 0;
+    cJSON *values = take_properties(message, &platform->properties);
+    platform_describe(platform, values);
+    cJSON_Delete(values);
+    *(last ? &last->next : &driver->platforms) = platform;
+}
+
+static void add_device(struct driver *driver, struct platform *platform, const cJSON *message)
+{
+    unsigned index = 0;
+    struct device **link = &driver->devices;
+    for (size_t count = 1; *link; link = &(*link)->next) {
+        index += (*link)->platform == platform;
+        if (++count > MAX_DEVICES)
+            return;
+    }
+    struct device *device = *link = mem_alloc(sizeof *device);
+    device->platform = platform;
+    device->index = index;
+    device->listed_as = (unsigned)json_count(message, "listed_as");
+    cJSON *values = take_properties(message, &device->properties);
+    device_describe(device, values);
+    cJSON_Delete(values);
+}
+
+static void add_failure(struct driver *driver, const cJSON *message)
+{
+    const char *call = json_text(message, "call");
+    const char *error = json_text(message, "error");
+    if (driver->problems.count >= MAX_PLATFORMS)
+        return;
+    if (strcmp(call, "dlopen") != 0)
+        problems_add(&driver->problems, "driver_failed", broken_hint, "%s: %s gave %s",
+                     driver->label, call, error);
+    else if (driver->unregistered)
+        driver->absent = true;
+    else
+        problems_add(&driver->problems, "driver_not_loaded",
+                     "Install the driver's library and what it needs, or remove its ICD file.",
+                     "%s cannot be loaded: %s", driver->label, error);
+}
+
+static void settle(struct driver *driver)
+{
+    struct probes *probes = driver->owner;
+    driver->settled = true;
+    probes->on_change(probes->context);
+}
+
+static void on_message(void *context, const cJSON *message)
+{
+    struct driver *driver = context;
+    struct platform *platform = last_platform(driver);
+    if (lines_is(message, "library")) {
+        json_copy_text(message, "path", driver->path, sizeof driver->path);
+    } else if (lines_is(message, "platform")) {
+        add_platform(driver, message);
+    } else if (lines_is(message, "device") && platform) {
+        add_device(driver, platform, message);
+    } else if (lines_is(message, "contexts") && platform && !platform->contexts) {
+        platform->contexts = cJSON_Duplicate(message, true);
+    } else if (lines_is(message, "problem")) {
+        add_failure(driver, message);
+    } else if (lines_is(message, "done")) {
+        child_stop(driver->probe);
+        settle(driver);
+    }
+}
+
+static void on_wedged(void *context, const struct child_end *end)
+{
+    struct driver *driver = context;
+    if (!driver->settled && !end->asked)
+        problems_add(&driver->problems, end->timed_out ? "driver_timed_out" : "driver_crashed",
+                     broken_hint, "%s: the process listing its devices %s", driver->label,
+                     end->reason);
+    settle(driver);
+}
+
+static void on_exit_of_probe(void *context, const struct child_end *end)
+{
+    struct driver *driver = context;
+    driver->probe = NULL;
+    on_wedged(driver, end);
+}
+
+void probes_start(struct probes *probes)
+{
+    static const struct child_handlers handlers = {on_message, on_wedged, on_exit_of_probe};
+    probes->drivers = drivers_find(&probes->problems);
+    for (struct driver *driver = probes->drivers; driver; driver = driver->next) {
+        struct error error;
+        driver->owner = probes;
+        driver->probe = driver_spawn(probes->loop, "probe", driver->library,
+                                     probes->settings->state_dir, &handlers, driver, &error);
+        if (!driver->probe) {
+            driver->settled = true;
+            problems_add(&driver->problems, "driver_failed",
+                         "Check the limits on processes and memory, and that /proc is mounted.",
+                         "%s: the process to list its devices %s", driver->label, error.message);
+            continue;
+        }
+        cJSON *request = lines_message("list");
+        json_add_clean_text(request, "library", driver->library);
+        cJSON_AddBoolToObject(request, "contexts", probes->settings->try_contexts);
+        child_send(driver->probe, request);
+        child_set_deadline(driver->probe, (int64_t)(probes->settings->probe_timeout_s * 1000));
+    }
+}
+
+bool probes_settled(const struct probes *probes)
+{
+    for (const struct driver *driver = probes->drivers; driver; driver = driver->next)
+        if (!driver->settled)
+            return false;
+    return true;
+}
+
+static const char *empty_platform_hint(const struct platform *platform)
+{
+    if (strcmp(platform->name, "rusticl") == 0)
+        return "Set RUSTICL_ENABLE to the card's Mesa driver (such as radeonsi or iris), or remove "
+               "the ICD file if another driver serves the card.";
+    if (strcmp(platform->name, "Portable Computing Language") == 0)
+        return "PoCL needs a cache that it can write: check the state directory, or set "
+               "POCL_CACHE_DIR.";
+    return "Check that the card's kernel driver is loaded and that this user may open its device "
+           "files (groups video and render). If there is no such card, remove the ICD file.";
+}
+
+static void report_gaps(const struct driver *driver, struct problems *problems)
+{
+    if (driver->unregistered && driver->platforms)
+        problems_add(problems, "unregistered_driver",
+                     "Put the library's name in a file such as /etc/OpenCL/vendors/vendor.icd, so "
+                     "that other OpenCL programs find it too.",
+                     "%s is installed without an ICD file; it is used all the same", driver->label);
+    if (driver->problems.count || driver->absent)
+        return;
+    if (!driver->platforms)
+        problems_add(problems, "driver_without_platform",
+                     "Check that the card's kernel driver is loaded and of the same version as the "
+                     "library. If there is no such card, remove the driver.",
+                     "%s offers no platform", driver->label);
+    for (const struct platform *platform = driver->platforms; platform; platform = platform->next) {
+        const struct device *device = driver->devices;
+        while (device && device->platform != platform)
+            device = device->next;
+        if (!device)
+            problems_add(problems, "no_devices", empty_platform_hint(platform),
+                         "the platform %s (%s) has no devices", platform->name, driver->label);
+    }
+}
+
+/* One library may be registered twice, under different names. */
+static bool is_repeat(const struct probes *probes, const struct driver *driver)
+{
+    const struct driver *first = probes->drivers;
+    while (strcmp(first->path, driver->path) != 0)
+        first = first->next;
+    return driver->path[0] && first != driver;
+}
+
+void probes_report(const struct probes *probes, struct inventory *inventory)
+{
+    struct problems *problems = &inventory->problems;
+    problems_add_all(problems, &probes->problems);
+    for (const struct driver *driver = probes->drivers; driver; driver = driver->next) {
+        if (is_repeat(probes, driver))
+            continue;
+        inventory_add(inventory, driver->platforms, driver->devices);
+        problems_add_all(problems, &driver->problems);
+        if (driver->probe && child_is_wedged(driver->probe))
+            problems_add(problems, "wedged", wedged_hint,
+                         "%s: process %d, which was listing its devices, cannot be killed",
+                         driver->label, child_pid(driver->probe));
+        if (driver->settled)
+            report_gaps(driver, problems);
+        else
+            problems_add(problems, "driver_slow",
+                         "Ask again soon: its devices are added when it answers.",
+                         "%s has not finished listing its devices", driver->label);
+    }
+    if (!inventory->platform_count && probes_settled(probes))
+        problems_add(problems, "no_platform",
+                     "Install the card's OpenCL driver: nvidia-opencl-icd, rocm-opencl-icd, "
+                     "intel-opencl-icd or mesa-opencl-icd; or pocl-opencl-icd for the CPU.",
+                     "no OpenCL platform was found");
+}
+
+void probes_stop(struct probes *probes)
+{
+    for (struct driver *driver = probes->drivers; driver; driver = driver->next)
+        if (driver->probe)
+            child_kill(driver->probe);
+}
+
+bool probes_have_children(const struct probes *probes)
+{
+    for (const struct driver *driver = probes->drivers; driver; driver = driver->next)
+        if (driver->probe)
+            return true;
+    return false;
+}
+
+void probes_free(struct probes *probes)
+{
+    drivers_free(probes->drivers);
+    problems_clear(&probes->problems);
+}

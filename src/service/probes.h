@@ -1,0 +1,29 @@
+/* Asks every driver for its devices, each in a process of its own and all at once (ocl/probe.h). */
+#pragma once
+
+#include "model/inventory.h"
+#include "service/drivers.h"
+#include "service/settings.h"
+
+struct probes {
+    struct loop *loop;
+    const struct settings *settings;
+    loop_callback *on_change; /* a driver has answered, failed or become wedged */
+    void *context;
+
+    struct driver *drivers;
+    struct problems problems;
+};
+
+/* The first four members must be set. */
+void probes_start(struct probes *probes);
+
+/* Whether every driver has answered or been given up on. */
+bool probes_settled(const struct probes *probes);
+
+/* Adds what is known so far, and a problem for each driver that is broken, empty or silent. */
+void probes_report(const struct probes *probes, struct inventory *inventory);
+
+void probes_stop(struct probes *probes);
+bool probes_have_children(const struct probes *probes);
+void probes_free(struct probes *probes);

@@ -1,0 +1,54 @@
+/* The state that the daemon and the commands share, and the actions on it. Others may read the
+ * members; only the functions here change them. Everything runs on the loop's thread. */
+#pragma once
+
+#include "model/history.h"
+#include "model/scores.h"
+#include "service/probes.h"
+#include "service/scheduler.h"
+
+struct service {
+    struct loop *loop;
+    const struct settings *settings;
+    catalogue_entry *catalogue;
+
+    struct inventory inventory;
+    bool ready; /* every driver has answered, or the slow ones have had their five seconds */
+    bool stopping;
+
+    struct queue queue;
+    struct history history;
+    struct scores scores;
+    uint64_t jobs_ended[JOB_STATE_COUNT];
+    uint64_t results[RESULT_STATUS_COUNT];
+
+    /* These go up with each change, so that a page can be kept until it is out of date. */
+    uint64_t inventory_version;
+    uint64_t version;
+    /* Called after each change. May be set by the one listener. */
+    loop_callback *on_change;
+    void *listener;
+
+    struct probes probes;
+    struct scheduler scheduler;
+    struct loop_timer patience;
+    struct loop_timer update;
+    size_t wedged_count;
+};
+
+/* Starts listing the devices. The loop, settings and catalogue must outlive the service. */
+struct service *service_start(struct loop *loop, const struct settings *settings,
+                              catalogue_entry *catalogue);
+
+/* Queues a job, which stays valid at least until the next one is submitted. NULL with the error
+ * "no_device", "queue_full" or "stopping". */
+const struct job *service_submit(struct service *service, const struct request *request,
+                                 struct error *error);
+
+/* Cancels a job that has not ended. False if there is no such job. */
+bool service_cancel(struct service *service, const char *job_id);
+
+/* Fails the jobs that have not ended and turns the loop until the children are gone, for at most
+ * a second and a half. */
+void service_stop(struct service *service);
+void service_free(struct service *service);

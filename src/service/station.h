@@ -1,0 +1,50 @@
+/* A physical device's place in the scheduler: the run that has it, and the one engine process that
+ * may use it (engine/engine.h). */
+#pragma once
+
+#include "base/child.h"
+#include "model/job.h"
+#include "service/settings.h"
+
+struct station_owner {
+    struct loop *loop;
+    const struct settings *settings;
+    /* The run is over and has left the station. The callee takes over the result. */
+    void (*on_result)(void *context, struct run *run, struct result *result);
+    /* Progress was made, or the engine has become free, wedged or gone. */
+    loop_callback *on_change;
+    void *context;
+};
+
+struct station {
+    const struct station_owner *owner;
+    char card_id[ID_SIZE];
+    struct run *run; /* set by the scheduler */
+
+    struct child *engine;
+    char engine_device_id[ID_SIZE]; /* a card may be listed by several drivers */
+    bool engine_working;            /* it owes a result, perhaps for a run that was cancelled */
+    bool run_sent;
+    struct loop_timer timer; /* the run's time limit, or how long an idle engine stays */
+    struct station *next;
+};
+
+struct station *station_new(const struct station_owner *owner, const char *card_id);
+void station_free(struct station *station);
+
+bool station_is_wedged(const struct station *station);
+
+/* Whether a run could be sent now. It clears away an engine that is for another driver. */
+bool station_make_ready(struct station *station, const struct device *device);
+
+/* Starts station->run, and an engine if there is none. free_bytes is 0 if unknown. */
+void station_send(struct station *station, const struct device *device, uint64_t free_bytes);
+
+/* Ends station->run with no figures. */
+void station_fail(struct station *station, enum result_status status, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+/* Lets go of station->run with no result, and has the engine stop working on it. */
+void station_drop_run(struct station *station);
+
+void station_stop_engine(struct station *station);
