@@ -14,14 +14,14 @@ LINT_PACKAGES = clang-format clang-tidy flake8 shellcheck check
 SOURCES = $(wildcard src/*/*.c src/*/*/*.c)
 OBJECTS = $(SOURCES:%.c=$(BUILD)/%.o)
 UNIT_OBJECTS = $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/unit/*.c))
-FAKES = build/fakes/icd.so
+FAKES = build/fakes/icd.so build/fakes/nvml.so
 C_FILES = $(shell find src tests -name '*.[ch]')
 
 # With `deps` among the goals, nothing is built until it is done.
 AFTER_DEPS = $(filter deps,$(MAKECMDGOALS))
 MAKEFLAGS += $(if $(filter 0,$(MAKELEVEL)),-j$(shell nproc)) --no-print-directory
 
-.PHONY: all deps run test sanitized fakes lint format clean
+.PHONY: all deps run test sanitized fakes lint format docs check-nvml clean
 all: $(BUILD)/clvitals
 
 # Installs what the other goals on the command line need, if it is missing.
@@ -64,8 +64,9 @@ test: all sanitized fakes
 	build/sanitized/unit-tests
 	PATH="$$PATH:$(CURDIR)/build/tools/usr/bin" python3 tests/e2e/run.py $(TESTS)
 
-lint: $(patsubst %,build/tidy/%.ok,$(filter %.c,$(C_FILES))) | $(AFTER_DEPS)
-	clang-format --dry-run --Werror $(C_FILES) kernels/*
+lint: build/metrics.md $(patsubst %,build/tidy/%.ok,$(filter %.c,$(C_FILES))) | $(AFTER_DEPS)
+	diff docs/metrics.md build/metrics.md # if these differ, run `make docs`
+	@clang-format --dry-run --Werror $(C_FILES) kernels/*
 	flake8 tests
 	shellcheck .ci/run tests/*.sh tests/bench/*.sh
 	tests/check-includes.sh
@@ -77,6 +78,18 @@ build/tidy/%.ok: % .clang-tidy $(filter %.h,$(C_FILES)) | $(AFTER_DEPS)
 
 format: | $(AFTER_DEPS)
 	clang-format -i $(C_FILES) kernels/*
+
+# The page ends with the generated table.
+build/metrics.md: docs/metrics.md $(BUILD)/tests/tools/metric_reference.o $(OBJECTS)
+	@$(CC) $(CFLAGS) -o build/metric-reference $(filter %.o,$^) $(LIBS)
+	@{ sed '/^<!-- generated/q' $<; build/metric-reference; } >$@
+
+docs: build/metrics.md
+	cp $< docs/metrics.md
+
+NVML_INCLUDE ?= /usr/local/cuda/include
+check-nvml:
+	python3 tests/tools/check_nvml.py $(NVML_INCLUDE)
 
 clean:
 	rm -rf build

@@ -6,6 +6,7 @@
 #include "bench/catalogue.h"
 #include "engine/engine.h"
 #include "ocl/probe.h"
+#include "sensors/sampler.h"
 
 #include <string.h>
 
@@ -14,7 +15,7 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } roles[] = {{"probe", probe_main}, {"engine", engine_main}};
+    } roles[] = {{"probe", probe_main}, {"engine", engine_main}, {"sampler", sampler_main}};
     mem_init();
     text_init();
     for (size_t i = 0; argc == 2 && i < COUNT_OF(roles); i++)

@@ -47,6 +47,24 @@ static void print_pairs(const cJSON *object)
     }
 }
 
+static void print_conditions(const cJSON *conditions, const char *unit)
+{
+    if (!conditions)
+        return;
+    printf(
+        "\n    sensors: clock at least %s, up to %s and %s",
+        show_quantity(json_number(json_member(conditions, "clock_hertz"), "min"), "Hz").text,
+        show_number(json_number(json_member(conditions, "temperature_celsius"), "max"), "C").text,
+        show_quantity(json_number(json_member(conditions, "power_watts"), "max"), "W").text);
+    if (json_number(conditions, "work_per_joule") > 0)
+        printf(", %s for each watt",
+               show_quantity(json_number(conditions, "work_per_joule"), unit).text);
+    const cJSON *reasons = json_member(conditions, "throttle_reasons");
+    const cJSON *reason = NULL;
+    cJSON_ArrayForEach (reason, reasons)
+        printf(", throttled by %s", reason->valuestring);
+}
+
 static void print_run(const struct run *run, bool in_detail)
 {
     const struct result *result = &run->result;
@@ -64,6 +82,7 @@ static void print_run(const struct run *run, bool in_detail)
         if (cJSON_GetArraySize(result->details))
             fputs("\n    details:", stdout);
         print_pairs(result->details);
+        print_conditions(result->conditions, run->params.workload->unit);
     } else {
         cJSON *given = params_to_json(&run->params, true);
         fputs(given->child ? " " : "", stdout);

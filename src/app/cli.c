@@ -138,6 +138,7 @@ static int run_command(char **words, const struct arguments *arguments, catalogu
     config_defaults(&invocation.settings);
     const struct command *command = find_command(words, arguments, &error);
     if (command && configure(&invocation.settings, arguments, &error)) {
+        invocation.settings.is_daemon = command->run == command_serve;
         invocation.loop = loop_new();
         status = command->run(&invocation);
         loop_free(invocation.loop);

@@ -7,7 +7,8 @@ struct service *command_start_service(const struct invocation *invocation)
 {
     struct service *service =
         service_start(invocation->loop, &invocation->settings, invocation->catalogue);
-    while (!(service->ready && probes_settled(&service->probes)) &&
+    while (!(service->ready && probes_settled(&service->probes) &&
+             monitor_settled(&service->monitor)) &&
            !loop_interrupted(invocation->loop))
         loop_turn(invocation->loop);
     return service;

@@ -22,7 +22,8 @@ int command_serve(const struct invocation *invocation);
 int command_info(const struct invocation *invocation);
 int command_bench(const struct invocation *invocation);
 
-/* Starts the service and waits until it has heard from every driver, or for a signal. */
+/* Starts the service and waits until it has heard from every driver and sensor source, or for a
+ * signal. */
 struct service *command_start_service(const struct invocation *invocation);
 
 /* Prints a tree on standard output and deletes it. */

@@ -2,8 +2,11 @@
 #include "app/command.h"
 
 #include "app/units.h"
+#include "base/mem.h"
+#include "base/text.h"
 #include "model/inventory_json.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -101,6 +104,40 @@ static void print_device(const struct device *device)
         print_opencl_limits(device);
 }
 
+static void print_readings(const struct card *card, bool all)
+{
+    static const struct {
+        enum metric metric;
+        const char *label;
+        const char *unit;
+        double factor;
+    } summary[] = {
+        {METRIC_UTILIZATION, NULL, "% busy", 100}, {METRIC_MEMORY_USED, NULL, " MiB used", 0x1p-20},
+        {METRIC_TEMPERATURE, "gpu", " C", 1},      {METRIC_POWER, NULL, " W", 1},
+        {METRIC_CLOCK, "graphics", " MHz", 1e-6},  {METRIC_PCIE_WIDTH, NULL, " PCIe lanes", 1},
+    };
+    const struct reading *reading = &card->reading;
+    printf("  Sensors    %s", card_state_names[card->state]);
+    for (size_t i = 0; i < COUNT_OF(summary); i++) {
+        double number = reading_get(reading, summary[i].metric, summary[i].label);
+        if (!isnan(number))
+            printf(", %.0f%s", number * summary[i].factor, summary[i].unit);
+    }
+    putchar('\n');
+    for (const struct value *value = reading->values; value < reading->values + reading->count;
+         value++) {
+        char name[NAME_SIZE];
+        text_format(name, sizeof name, "%s %s", metric_table[value->metric].name, value->label);
+        if (all)
+            printf("  %-52s %.15g\n", name, value->number);
+        else if (value->metric == METRIC_THROTTLED && value->number > 0)
+            printf("  Throttled  %s\n", value->label);
+    }
+    for (size_t i = 0; i < card->process_count; i++)
+        printf("  Process    %u %s, %s\n", card->processes[i].pid, card->processes[i].name,
+               show_bytes(card->processes[i].memory_bytes).text);
+}
+
 static void print_report(const struct service *service, bool all)
 {
     const struct inventory *inventory = &service->inventory;
@@ -112,6 +149,9 @@ static void print_report(const struct service *service, bool all)
     }
     for (size_t i = 0; i < inventory->device_count; i++) {
         print_device(inventory->devices[i]);
+        const struct card *card = monitor_card(&service->monitor, inventory->devices[i]);
+        if (card && !inventory->devices[i]->same_as)
+            print_readings(card, all);
         if (all)
             print_properties(&inventory->devices[i]->properties);
         putchar('\n');
@@ -128,6 +168,7 @@ int command_info(const struct invocation *invocation)
         cJSON *page = cJSON_CreateObject();
         inventory_add_platforms_json(&service->inventory, page, true);
         inventory_add_devices_json(&service->inventory, page, true);
+        cards_add_json(service->monitor.cards, page);
         inventory_add_problems_json(&service->inventory, page);
         command_print_json(page);
     } else {

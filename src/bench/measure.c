@@ -44,6 +44,8 @@ static struct sample run_pass(struct plan *plan)
 static void warm_up(struct plan *plan, double seconds)
 {
     run_pass(plan); /* this one also finds how long each step takes */
+    plan->loaded = true;
+    plan_beat(plan);
     double end_s = clock_now_s() + fmin(seconds / 2, longest_warm_up_s);
     for (const struct step *step = plan->steps; step; step = step->next)
         if (step->phase == PHASE_TIMED && step->slice < step->groups)
@@ -95,6 +97,8 @@ static struct round run_round(struct plan *plan, double seconds, double start_s,
     struct round round = summarise(samples, count, (double)passes);
     free(samples);
 
+    plan->loaded = clock_now_s() - start_s < total_s;
+    plan_beat(plan);
     stage_enqueue(plan, PHASE_CHECK, NULL);
     if (plan_ok(plan))
         plan->workload->verify(plan);

@@ -20,7 +20,7 @@ bool plan_ok(const struct plan *plan)
 
 bool plan_beat(struct plan *plan)
 {
-    if (!plan->heartbeat(plan->heartbeat_context, plan->progress))
+    if (!plan->heartbeat(plan->heartbeat_context, plan->progress, plan->loaded))
         plan_fail(plan, RESULT_INTERRUPTED, "the run was cancelled");
     return plan_ok(plan);
 }

@@ -71,8 +71,9 @@ struct step {
     struct step *next;
 };
 
-/* Called often while a run goes on, with its progress from 0 to 1. False cancels the run. */
-typedef bool plan_heartbeat(void *context, double progress);
+/* Called often while a run goes on, with its progress from 0 to 1 and whether the device is now
+ * under the measured load. False cancels the run. */
+typedef bool plan_heartbeat(void *context, double progress, bool loaded);
 
 struct plan {
     /* Given to the workload. */
@@ -108,6 +109,7 @@ struct plan {
     double tolerance;
     double checked;
     double progress;
+    bool loaded;
     plan_heartbeat *heartbeat;
     void *heartbeat_context;
 };

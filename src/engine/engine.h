@@ -2,7 +2,8 @@
  * socket. The main thread listens to the server; the worker thread owns the context and the queue.
  *
  *   in:  "run" {"device", "workload", "params", "seed", "free_bytes", "background"}; "cancel"
- *   out: "progress" {"fraction"}, which also shows that it is alive; one "result" for each run */
+ *   out: "progress" {"fraction", "loaded"}, which also shows that it is alive;
+ *        one "result" for each run */
 #pragma once
 
 _Noreturn void engine_main(void);

@@ -12,15 +12,18 @@ enum {
 struct pulse {
     struct worker *worker;
     int64_t next_ms;
+    bool loaded;
 };
 
-static bool beat(void *context, double progress)
+static bool beat(void *context, double progress, bool loaded)
 {
     struct pulse *pulse = context;
-    if (clock_now_ms() >= pulse->next_ms) {
+    if (clock_now_ms() >= pulse->next_ms || loaded != pulse->loaded) {
         cJSON *message = lines_message("progress");
         json_add_measure(message, "fraction", progress);
+        cJSON_AddBoolToObject(message, "loaded", loaded);
         parent_send(message);
+        pulse->loaded = loaded;
         pulse->next_ms = clock_now_ms() + PROGRESS_INTERVAL_MS;
     }
     return !pulse->worker->cancelled;

@@ -10,6 +10,13 @@
 
 const char json_type[] = "application/json";
 
+bool exchange_wait(struct exchange *exchange, exchange_condition *until, int64_t limit_ms)
+{
+    exchange->until = until;
+    exchange->wait_ms = exchange->waited || until(exchange) ? 0 : limit_ms;
+    return exchange->wait_ms > 0;
+}
+
 const char *exchange_header(const struct exchange *exchange, const char *name)
 {
     return MHD_lookup_connection_value(exchange->connection, MHD_HEADER_KIND, name);

@@ -22,6 +22,7 @@ enum page_id {
     PAGE_PLATFORMS,
     PAGE_DEVICES,
     PAGE_WORKLOADS,
+    PAGE_SENSORS,
     PAGE_METRICS,
     PAGE_HEALTHZ,
     PAGE_COUNT,
@@ -35,6 +36,9 @@ struct site {
     int64_t started_wall_ms;
 };
 
+struct exchange;
+typedef bool exchange_condition(const struct exchange *exchange);
+
 struct exchange {
     struct site *site;
     struct MHD_Connection *connection;
@@ -45,14 +49,19 @@ struct exchange {
     bool body_too_large;
     enum MHD_Result outcome;
 
-    /* A route that gives no reply but sets wait_ms is called again once the service is ready and
-     * the job, if one is named, has ended; or with `waited` set once the time is up. */
+    /* For a route that waits, and is then called again. */
+    exchange_condition *until;
     int64_t wait_ms;
+    bool waited; /* the time was up */
+    bool acted;
     char job_id[JOB_ID_SIZE];
-    bool waited;
 };
 
 extern const char json_type[];
+
+/* True if the route is to return without a reply: it is called again when the condition holds, or
+ * the time is up. False if either is so already. */
+bool exchange_wait(struct exchange *exchange, exchange_condition *until, int64_t limit_ms);
 
 /* NULL if the request has none. */
 const char *exchange_header(const struct exchange *exchange, const char *name);

@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "base/version.h"
-#include "http/prometheus.h"
+#include "http/metrics_sensors.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -104,8 +104,10 @@ static void add_process(struct exposition *out, int64_t started_wall_ms)
 char *metrics_render(const struct service *service, int64_t started_wall_ms)
 {
     struct exposition out = {0};
-    if (service->ready) /* before that, ids may change and a driver's silence is no problem */
+    if (service->ready) { /* before that, ids may change and a driver's silence is no problem */
         add_inventory(&out, &service->inventory);
+        metrics_add_sensors(&out, &service->monitor);
+    }
     add_benchmarks(&out, service);
     add_process(&out, started_wall_ms);
     return buffer_take(&out.text);

@@ -18,12 +18,19 @@ static const struct route {
     route_handler *handle;
     bool needs_inventory;
 } routes[] = {
-    {"GET", "/metrics", get_metrics, false},     {"GET", "/devices", get_devices, true},
-    {"GET", "/healthz", get_healthz, false},     {"GET", "/devices/{id}", get_device, true},
-    {"GET", "/platforms", get_platforms, true},  {"GET", "/platforms/{id}", get_platform, true},
-    {"GET", "/workloads", get_workloads, false}, {"POST", "/bench", post_bench, true},
-    {"GET", "/jobs", get_jobs, false},           {"GET", "/jobs/{id}", get_job, false},
+    {"GET", "/metrics", get_metrics, false},
+    {"GET", "/devices", get_devices, true},
+    {"GET", "/healthz", get_healthz, false},
+    {"GET", "/devices/{id}", get_device, true},
+    {"GET", "/platforms", get_platforms, true},
+    {"GET", "/platforms/{id}", get_platform, true},
+    {"GET", "/workloads", get_workloads, false},
+    {"POST", "/bench", post_bench, true},
+    {"GET", "/jobs", get_jobs, false},
+    {"GET", "/jobs/{id}", get_job, false},
     {"DELETE", "/jobs/{id}", delete_job, false},
+    {"GET", "/sensors", get_sensors, true},
+    {"POST", "/sensors/pause", post_pause, false},
 };
 
 /* In any letter case, and with or without a final slash. */
@@ -129,6 +136,11 @@ static void answer_unrouted(struct exchange *exchange)
     buffer_free(&all);
 }
 
+static bool is_ready(const struct exchange *exchange)
+{
+    return exchange->site->service->ready;
+}
+
 void router_handle(struct exchange *exchange)
 {
     const char *method = strcmp(exchange->method, "HEAD") == 0 ? "GET" : exchange->method;
@@ -138,10 +150,7 @@ void router_handle(struct exchange *exchange)
         route++;
     if (route == end)
         answer_unrouted(exchange);
-    else if (strcmp(method, "GET") != 0 && !admit_write(exchange))
-        return;
-    else if (route->needs_inventory && !exchange->site->service->ready && !exchange->waited)
-        exchange->wait_ms = READY_WAIT_MS;
-    else
+    else if ((strcmp(method, "GET") == 0 || admit_write(exchange)) &&
+             !(route->needs_inventory && exchange_wait(exchange, is_ready, READY_WAIT_MS)))
         route->handle(exchange);
 }

@@ -1,4 +1,4 @@
-/* The routes. Each replies, or sets exchange->wait_ms. For src/http alone. */
+/* The routes. Each replies, or waits with exchange_wait(). For src/http alone. */
 #pragma once
 
 #include "http/exchange.h"
@@ -11,3 +11,6 @@ route_handler get_platforms, get_platform, get_devices, get_device, get_workload
 
 /* routes_jobs.c */
 route_handler post_bench, get_jobs, get_job, delete_job;
+
+/* routes_sensors.c */
+route_handler get_sensors, post_pause;

@@ -38,13 +38,16 @@ static const struct job *find_job(struct exchange *exchange, const char *id)
     return job;
 }
 
-/* True if the exchange now waits for the job's end. */
+static bool has_ended(const struct exchange *exchange)
+{
+    const struct job *job = history_find(&exchange->site->service->history, exchange->job_id);
+    return !job || job_has_ended(job);
+}
+
 static bool hold_for(struct exchange *exchange, const struct job *job, int64_t wait_ms)
 {
-    if (!job_has_ended(job) && !exchange->waited)
-        exchange->wait_ms = wait_ms;
     memcpy(exchange->job_id, job->id, JOB_ID_SIZE);
-    return exchange->wait_ms > 0;
+    return exchange_wait(exchange, has_ended, wait_ms);
 }
 
 static const struct job *submit(struct exchange *exchange)

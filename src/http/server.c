@@ -77,9 +77,7 @@ static void on_service_change(void *context)
     const struct service *service = server->site.service;
     for (struct call *call = LIST_FIRST(&server->waiting), *next = NULL; call; call = next) {
         next = LIST_NEXT(call, link);
-        const char *job_id = call->exchange.job_id;
-        const struct job *job = job_id[0] ? history_find(&service->history, job_id) : NULL;
-        if (service->stopping || (service->ready && (!job || job_has_ended(job))))
+        if (service->stopping || call->exchange.until(&call->exchange))
             resume(call);
     }
 }

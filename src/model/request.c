@@ -4,6 +4,7 @@
 #include "base/text.h"
 
 #include <string.h>
+#include <strings.h>
 
 enum key {
     KEY_WORKLOAD,
@@ -12,32 +13,46 @@ enum key {
     KEY_FORCE,
     KEY_COUNT,
 };
-static const char *const key_names[] = {"workload", "device", "params", "force", NULL};
+static const struct request_key job_keys[] = {{"workload", cJSON_String, "a string"},
+                                              {"device", cJSON_String, "a string"},
+                                              {"params", cJSON_Object, "an object"},
+                                              {"force", cJSON_True | cJSON_False, "true or false"},
+                                              {0}};
 
-/* Sorts the members by key and checks their types. A null member counts as absent. */
-static bool gather(const cJSON *object, const cJSON *members[KEY_COUNT], struct error *error)
+static bool refuse_key(const struct request_key *keys, const char *name, struct error *error)
 {
-    static const int types[] = {cJSON_String, cJSON_String, cJSON_Object, cJSON_True | cJSON_False};
-    static const char *const type_names[] = {"a string", "a string", "an object", "true or false"};
+    struct buffer names = {0};
+    for (; keys->name; keys++)
+        buffer_add_item(&names, ", ", keys->name);
+    error_set(error, "unknown_key", "'%s' is unknown; this request takes %s", name,
+              buffer_text(&names));
+    buffer_free(&names);
+    return false;
+}
+
+bool request_gather(const cJSON *object, const struct request_key *keys, const cJSON **members,
+                    struct error *error)
+{
     if (object && !cJSON_IsObject(object))
         return FAIL(error, "invalid_request",
-                    "the body must be a JSON object, such as {\"workload\": \"pi\"}");
-    bool seen[KEY_COUNT] = {0};
+                    "the body must be a JSON object, with a key such as %s", keys->name);
+    unsigned seen = 0;
     const cJSON *item = NULL;
     cJSON_ArrayForEach (item, object) {
         char name[64];
         text_copy(name, sizeof name, item->string);
-        int key = text_find(key_names, name);
-        if (key < 0)
-            return FAIL(error, "unknown_key",
-                        "'%s' is unknown; a request takes workload, device, params and force",
-                        name);
-        if (seen[key])
-            return FAIL(error, "duplicate_key", "%s is given twice", key_names[key]);
-        seen[key] = true;
-        if (!(item->type & (types[key] | cJSON_NULL)))
-            return FAIL(error, "invalid_request", "%s must be %s", key_names[key], type_names[key]);
-        members[key] = cJSON_IsNull(item) ? NULL : item;
+        size_t at = 0;
+        while (keys[at].name && strcasecmp(keys[at].name, name) != 0)
+            at++;
+        if (!keys[at].name)
+            return refuse_key(keys, name, error);
+        if (seen >> at & 1)
+            return FAIL(error, "duplicate_key", "%s is given twice", keys[at].name);
+        seen |= 1U << at;
+        if (!(item->type & (keys[at].types | cJSON_NULL)))
+            return FAIL(error, "invalid_request", "%s must be %s", keys[at].name,
+                        keys[at].type_name);
+        members[at] = cJSON_IsNull(item) ? NULL : item;
     }
     return true;
 }
@@ -57,7 +72,7 @@ bool request_parse(struct request *request, catalogue_entry *catalogue, const cJ
                    struct error *error)
 {
     const cJSON *members[KEY_COUNT] = {0};
-    if (!gather(object, members, error))
+    if (!request_gather(object, job_keys, members, error))
         return false;
     char name[64];
     text_copy(name, sizeof name,
@@ -72,15 +87,21 @@ bool request_parse(struct request *request, catalogue_entry *catalogue, const cJ
     return params_parse(&request->params, members[KEY_PARAMS], error);
 }
 
-bool request_parse_text(struct request *request, catalogue_entry *catalogue, const char *text,
-                        size_t length, struct error *error)
+bool request_read_body(const char *text, size_t length, cJSON **object, struct error *error)
 {
     const char *start = text_skip_bom(text);
     length -= (size_t)(start - text);
-    if (strspn(start, " \t\r\n") == length)
-        return request_parse(request, catalogue, NULL, error);
-    cJSON *object = json_parse(start, length, error);
-    bool valid = object && request_parse(request, catalogue, object, error);
+    bool blank = strspn(start, " \t\r\n") == length;
+    *object = blank ? NULL : json_parse(start, length, error);
+    return blank || *object;
+}
+
+bool request_parse_text(struct request *request, catalogue_entry *catalogue, const char *text,
+                        size_t length, struct error *error)
+{
+    cJSON *object = NULL;
+    bool valid = request_read_body(text, length, &object, error) &&
+                 request_parse(request, catalogue, object, error);
     cJSON_Delete(object);
     return valid;
 }

@@ -17,3 +17,17 @@ bool request_parse(struct request *request, catalogue_entry *catalogue, const cJ
 /* The same from a body as it was sent, NUL-terminated. An empty one asks for the defaults. */
 bool request_parse_text(struct request *request, catalogue_entry *catalogue, const char *text,
                         size_t length, struct error *error);
+
+/* For other requests too: parses a body as it was sent. A blank one gives a NULL object. */
+bool request_read_body(const char *text, size_t length, cJSON **object, struct error *error);
+
+struct request_key {
+    const char *name; /* NULL ends a list */
+    int types;        /* cJSON's */
+    const char *type_name;
+};
+
+/* Puts each member of an object (or NULL) in its key's place, which starts as NULL. Keys may be in
+ * any letter case; an unknown or repeated one is an error, and a null member counts as absent. */
+bool request_gather(const cJSON *object, const struct request_key *keys, const cJSON **members,
+                    struct error *error);

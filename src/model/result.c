@@ -33,6 +33,7 @@ void result_free(struct result *result)
 {
     cJSON_Delete(result->params);
     cJSON_Delete(result->details);
+    cJSON_Delete(result->conditions);
     free(result->message);
     *result = (struct result){0};
 }
@@ -62,6 +63,9 @@ void result_to_json(const struct result *result, const char *unit, cJSON *object
     json_add_measure(object, "max_error", result->max_error);
     json_add_measure(object, "tolerance", result->tolerance);
     cJSON_AddItemToObject(object, "details", copy_object(result->details));
+    cJSON_AddItemToObject(object, "conditions",
+                          result->conditions ? copy_object(result->conditions)
+                                             : cJSON_CreateNull());
     json_add_text(object, "message", result->message);
 }
 

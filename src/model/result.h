@@ -32,6 +32,7 @@ struct result {
     double tolerance;
     cJSON *params; /* as used */
     cJSON *details;
+    cJSON *conditions; /* what the sensors showed; or NULL */
     char *message;
 };
 

@@ -1,6 +1,7 @@
 #include "service/scheduler.h"
 
 #include "base/clock.h"
+#include "service/gate.h"
 
 #include <string.h>
 
@@ -22,14 +23,16 @@ static void advance(struct scheduler *scheduler, struct station *station)
     if (!station->run || station->run_sent)
         return;
     const struct device *device = inventory_device(scheduler->inventory, station->run->device_id);
+    uint64_t free_bytes = 0;
     if (!device || !device->platform)
         station_fail(station, RESULT_DRIVER_ERROR, "OpenCL no longer lists the device");
     else if (station_is_wedged(station))
         station_fail(station, RESULT_DRIVER_ERROR,
                      "the device's last engine, process %d, is wedged: it cannot be killed",
                      child_pid(station->engine));
-    else if (station_make_ready(station, device))
-        station_send(station, device, 0);
+    else if (station_make_ready(station, device) &&
+             gate_pass(station, scheduler->monitor, device, &free_bytes))
+        station_send(station, device, free_bytes);
 }
 
 void scheduler_dispatch(struct scheduler *scheduler)
@@ -50,7 +53,7 @@ void scheduler_dispatch(struct scheduler *scheduler)
             struct station *station = station_of(scheduler, run);
             if (station->run)
                 continue;
-            station->run = run;
+            station_assign(station, run);
             job_start_run(run, clock_wall_ms());
             advance(scheduler, station);
             working += station->run != NULL;
@@ -82,16 +85,21 @@ size_t scheduler_wedged_count(const struct scheduler *scheduler)
     return count;
 }
 
-void scheduler_stop(struct scheduler *scheduler)
+void scheduler_stop(struct scheduler *scheduler, bool cards_only)
 {
-    for (struct station *station = scheduler->stations; station; station = station->next)
+    for (struct station *station = scheduler->stations; station; station = station->next) {
+        if (cards_only && station->engine_on_cpu)
+            continue;
         station_stop_engine(station);
+        if (station->run_sent)
+            station_fail(station, RESULT_INTERRUPTED, "the drivers were let go of, for a pause");
+    }
 }
 
-bool scheduler_has_children(const struct scheduler *scheduler)
+bool scheduler_has_children(const struct scheduler *scheduler, bool cards_only)
 {
     for (const struct station *station = scheduler->stations; station; station = station->next)
-        if (station->engine)
+        if (station->engine && !(cards_only && station->engine_on_cpu))
             return true;
     return false;
 }

@@ -4,12 +4,14 @@
 
 #include "model/inventory.h"
 #include "model/queue.h"
+#include "service/monitor.h"
 #include "service/station.h"
 
 struct scheduler {
     struct station_owner owner;
     const struct inventory *inventory;
     struct queue *queue;
+    struct monitor *monitor;
     struct station *stations;
 };
 
@@ -23,6 +25,7 @@ void scheduler_drop_job(struct scheduler *scheduler, const struct job *job);
 void scheduler_report(const struct scheduler *scheduler, struct problems *problems);
 size_t scheduler_wedged_count(const struct scheduler *scheduler);
 
-void scheduler_stop(struct scheduler *scheduler);
-bool scheduler_has_children(const struct scheduler *scheduler);
+/* Ends the engines, and interrupts their runs; with cards_only, not those on CPU devices. */
+void scheduler_stop(struct scheduler *scheduler, bool cards_only);
+bool scheduler_has_children(const struct scheduler *scheduler, bool cards_only);
 void scheduler_free(struct scheduler *scheduler);

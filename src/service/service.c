@@ -3,7 +3,9 @@
 #include "base/clock.h"
 #include "base/mem.h"
 
+#include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     PATIENCE_MS = 5000,
@@ -20,11 +22,19 @@ static void announce(struct service *service)
 static void rebuild_inventory(void *context)
 {
     struct service *service = context;
-    service->ready = !service->patience.running || probes_settled(&service->probes);
-    inventory_clear(&service->inventory);
-    probes_report(&service->probes, &service->inventory);
-    scheduler_report(&service->scheduler, &service->inventory.problems);
-    inventory_finish(&service->inventory, service->settings->default_device);
+    struct inventory *inventory = &service->inventory;
+    inventory_clear(inventory);
+    probes_report(&service->probes, inventory);
+    /* Some machines, such as WSL's, have NVIDIA's driver but no card in sysfs. */
+    for (size_t i = 0; i < inventory->device_count; i++)
+        if (inventory->devices[i]->vendor_id == VENDOR_NVIDIA)
+            monitor_want(&service->monitor, SOURCE_NVML);
+    bool listed = probes_settled(&service->probes);
+    service->ready |= !service->patience.running || (listed && monitor_settled(&service->monitor));
+    cards_join(service->monitor.cards, inventory, listed);
+    monitor_report(&service->monitor, &inventory->problems);
+    scheduler_report(&service->scheduler, &inventory->problems);
+    inventory_finish(inventory, service->settings->default_device);
     service->inventory_version++;
     announce(service);
 }
@@ -61,9 +71,33 @@ static void update_soon(void *context)
     loop_start_timer(service->loop, &service->update, 0);
 }
 
+static struct card *card_of(const struct service *service, const struct run *run)
+{
+    const struct device *device = inventory_device(&service->inventory, run->device_id);
+    return device ? monitor_card(&service->monitor, device) : NULL;
+}
+
+static void on_load(void *context, const struct run *run, bool loaded)
+{
+    struct service *service = context;
+    struct card *card = card_of(service, run);
+    if (card)
+        monitor_record(&service->monitor, card, loaded);
+}
+
 static void on_result(void *context, struct run *run, struct result *result)
 {
     struct service *service = context;
+    struct card *card = card_of(service, run);
+    if (card) {
+        bool is_rate = result->status == RESULT_OK && strcmp(run->params.workload->unit, "s") != 0;
+        monitor_record(&service->monitor, card, false);
+        /* Without a build, the run never reached the card, and what was recorded is another's. */
+        if (!isnan(result->build_s))
+            result->conditions =
+                conditions_to_json(&card->conditions, is_rate ? result->value : NAN);
+        conditions_clear(&card->conditions);
+    }
     job_end_run(run, result, clock_wall_ms());
     service->results[run->result.status]++;
     scores_record(&service->scores, run, clock_wall_ms());
@@ -80,15 +114,18 @@ struct service *service_start(struct loop *loop, const struct settings *settings
         .catalogue = catalogue,
         .queue = {.capacity = (size_t)settings->queue_size},
         .history = {.capacity = (size_t)settings->history_size},
+        .monitor = {loop, settings, rebuild_inventory, update_soon, service},
         .probes = {loop, settings, rebuild_inventory, service},
-        .scheduler = {.owner = {loop, settings, on_result, update_soon, service},
+        .scheduler = {.owner = {loop, settings, on_result, on_load, update_soon, service},
                       .inventory = &service->inventory,
-                      .queue = &service->queue},
+                      .queue = &service->queue,
+                      .monitor = &service->monitor},
         .patience = {.on_due = rebuild_inventory, .context = service},
         .update = {.on_due = update, .context = service},
     };
     loop_start_timer(loop, &service->patience, PATIENCE_MS);
     probes_start(&service->probes);
+    monitor_start(&service->monitor);
     rebuild_inventory(service);
     return service;
 }
@@ -141,6 +178,20 @@ bool service_cancel(struct service *service, const char *job_id)
     return true;
 }
 
+void service_pause(struct service *service, int64_t duration_ms)
+{
+    monitor_pause(&service->monitor, duration_ms);
+    if (duration_ms)
+        scheduler_stop(&service->scheduler, true);
+    update(service);
+}
+
+bool service_holds_drivers(const struct service *service)
+{
+    return probes_have_children(&service->probes) || monitor_has_children(&service->monitor) ||
+           scheduler_has_children(&service->scheduler, true);
+}
+
 static void give_up(void *context)
 {
     (void)context; /* the timer is only there to end the loop's wait */
@@ -152,13 +203,14 @@ void service_stop(struct service *service)
     for (struct job *job = service->queue.first; job; job = job->next)
         cut_off(service, job, JOB_FAILED, "clvitals was stopped");
     probes_stop(&service->probes);
-    scheduler_stop(&service->scheduler);
+    monitor_stop(&service->monitor);
+    scheduler_stop(&service->scheduler, false);
     update(service);
 
     struct loop_timer limit = {.on_due = give_up};
     loop_start_timer(service->loop, &limit, STOP_LIMIT_MS);
     while (limit.running &&
-           (probes_have_children(&service->probes) || scheduler_has_children(&service->scheduler)))
+           (service_holds_drivers(service) || scheduler_has_children(&service->scheduler, false)))
         loop_turn(service->loop);
     loop_stop_timer(service->loop, &limit);
 }
@@ -169,6 +221,7 @@ void service_free(struct service *service)
     loop_stop_timer(service->loop, &service->update);
     scheduler_free(&service->scheduler);
     inventory_clear(&service->inventory);
+    monitor_free(&service->monitor);
     probes_free(&service->probes);
     history_free(&service->history);
     scores_free(&service->scores);

@@ -13,7 +13,7 @@ struct service {
     catalogue_entry *catalogue;
 
     struct inventory inventory;
-    bool ready; /* every driver has answered, or the slow ones have had their five seconds */
+    bool ready; /* every driver and sensor source has answered, or has had five seconds */
     bool stopping;
 
     struct queue queue;
@@ -29,6 +29,7 @@ struct service {
     loop_callback *on_change;
     void *listener;
 
+    struct monitor monitor;
     struct probes probes;
     struct scheduler scheduler;
     struct loop_timer patience;
@@ -47,6 +48,13 @@ const struct job *service_submit(struct service *service, const struct request *
 
 /* Cancels a job that has not ended. False if there is no such job. */
 bool service_cancel(struct service *service, const char *job_id);
+
+/* Lets go of the cards' drivers for this long (0 ends a pause). Runs on them are interrupted, and
+ * those that have not started wait. */
+void service_pause(struct service *service, int64_t duration_ms);
+
+/* Whether a process of ours may still have a card's driver open. */
+bool service_holds_drivers(const struct service *service);
 
 /* Fails the jobs that have not ended and turns the loop until the children are gone, for at most
  * a second and a half. */

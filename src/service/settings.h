@@ -11,6 +11,13 @@ struct settings {
 
     double probe_timeout_s;
 
+    double sensor_interval_s;
+    double peak_window_s;
+    char *sysfs_root;
+    char *proc_root;
+    bool processes;
+    bool dcgm_names;
+
     double queue_size;
     double max_parallel;
     char *default_device;
@@ -21,4 +28,5 @@ struct settings {
     /* From the command line alone. */
     char *state_dir; /* "" if there is none that can be written */
     bool try_contexts;
+    bool is_daemon;
 };

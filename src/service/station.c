@@ -86,6 +86,8 @@ static void on_message(void *context, const cJSON *message)
         station->run->progress =
             fmin(fmax(json_number(message, "fraction"), station->run->progress), 1);
         expect_heartbeat(station);
+        station->owner->on_load(station->owner->context, station->run,
+                                cJSON_IsTrue(json_member(message, "loaded")));
     }
     station->owner->on_change(station->owner->context);
 }
@@ -116,6 +118,8 @@ struct station *station_new(const struct station_owner *owner, const char *card_
     struct station *station = mem_alloc(sizeof *station);
     station->owner = owner;
     station->timer = (struct loop_timer){.on_due = on_timer, .context = station};
+    station->gate.timer =
+        (struct loop_timer){.on_due = owner->on_change, .context = owner->context};
     text_copy(station->card_id, sizeof station->card_id, card_id);
     return station;
 }
@@ -125,7 +129,16 @@ void station_free(struct station *station)
     if (station->engine)
         child_abandon(station->engine);
     loop_stop_timer(station->owner->loop, &station->timer);
+    loop_stop_timer(station->owner->loop, &station->gate.timer);
     free(station);
+}
+
+void station_assign(struct station *station, struct run *run)
+{
+    station->run = run;
+    station->gate.check = 0;
+    station->gate.busy_since_ms = 0;
+    loop_stop_timer(station->owner->loop, &station->gate.timer);
 }
 
 bool station_is_wedged(const struct station *station)
@@ -172,6 +185,7 @@ void station_send(struct station *station, const struct device *device, uint64_t
         return;
     }
     text_copy(station->engine_device_id, sizeof station->engine_device_id, device->id);
+    station->engine_on_cpu = device->type == DEVICE_CPU;
     child_send(station->engine, describe_run(station->run, device, free_bytes));
     station->engine_working = station->run_sent = true;
     expect_heartbeat(station);
@@ -181,6 +195,7 @@ void station_send(struct station *station, const struct device *device, uint64_t
 void station_drop_run(struct station *station)
 {
     if (station->run_sent) {
+        station->owner->on_load(station->owner->context, station->run, false);
         child_send(station->engine, lines_message("cancel"));
         child_set_deadline(station->engine, CANCEL_GRACE_MS);
         loop_stop_timer(station->owner->loop, &station->timer);

@@ -11,19 +11,34 @@ struct station_owner {
     const struct settings *settings;
     /* The run is over and has left the station. The callee takes over the result. */
     void (*on_result)(void *context, struct run *run, struct result *result);
+    /* The run has put its load on the device, or taken it off. */
+    void (*on_load)(void *context, const struct run *run, bool loaded);
     /* Progress was made, or the engine has become free, wedged or gone. */
     loop_callback *on_change;
     void *context;
 };
 
+/* A run's way past the busy guard (gate.h). */
+struct gate {
+    uint64_t check; /* the look that has been asked for, or 0 */
+    bool had_engine;
+    int64_t busy_since_ms;
+    struct loop_timer timer;
+    uint64_t answered_before; /* the card's last look before this run */
+    char passed_job_id[JOB_ID_SIZE];
+    char refused_job_id[JOB_ID_SIZE];
+};
+
 struct station {
     const struct station_owner *owner;
     char card_id[ID_SIZE];
-    struct run *run; /* set by the scheduler */
+    struct run *run;
+    struct gate gate;
 
     struct child *engine;
     char engine_device_id[ID_SIZE]; /* a card may be listed by several drivers */
-    bool engine_working;            /* it owes a result, perhaps for a run that was cancelled */
+    bool engine_on_cpu;
+    bool engine_working; /* it owes a result, perhaps for a run that was cancelled */
     bool run_sent;
     struct loop_timer timer; /* the run's time limit, or how long an idle engine stays */
     struct station *next;
@@ -31,6 +46,9 @@ struct station {
 
 struct station *station_new(const struct station_owner *owner, const char *card_id);
 void station_free(struct station *station);
+
+/* Gives a free station to a run. */
+void station_assign(struct station *station, struct run *run);
 
 bool station_is_wedged(const struct station *station);
 

@@ -1,0 +1,24 @@
+/* What a card's sensors showed while a benchmark was being timed. */
+#pragma once
+
+#include "model/reading.h"
+
+/* A zeroed struct is empty. */
+struct conditions {
+    bool recording;
+    unsigned count;
+    struct reading lows;
+    struct reading highs;
+    /* The energy counter moves in steps, so only the span between two steps is exact. */
+    unsigned steps;
+    double energy_j;
+    double first_step_j;
+    double first_step_s;
+    double last_step_s;
+};
+
+void conditions_add(struct conditions *conditions, const struct reading *reading, double time_s);
+void conditions_clear(struct conditions *conditions);
+
+/* NULL if nothing was seen. `rate` is the result's work a second, or NaN. */
+cJSON *conditions_to_json(const struct conditions *conditions, double rate);

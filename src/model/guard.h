@@ -1,0 +1,31 @@
+/* The busy guard: whether somebody else is computing on a card. */
+#pragma once
+
+#include "model/reading.h"
+
+/* What a fresh look at a card showed. An unknown number is NaN. */
+struct evidence {
+    bool asleep;
+    double computing;      /* listed processes that compute; one that also draws does not count */
+    double unlisted_bytes; /* memory in use that no listed process accounts for */
+    double used_bytes;
+    double total_bytes;
+    double free_bytes;
+    double utilization;
+    bool maybe_desktop; /* a display or drawing process is there, or nothing can tell */
+};
+
+enum verdict {
+    VERDICT_IDLE,
+    VERDICT_UNKNOWN, /* there is no evidence */
+    VERDICT_BUSY,
+};
+
+/* From a reading, and the sampler's report that came with it. */
+struct evidence evidence_read(const struct reading *reading, const cJSON *report, bool asleep);
+
+/* For a card on which no process of ours is alive. Unless it is idle, the error says why not. */
+enum verdict guard_judge(const struct evidence *evidence, struct error *why);
+
+/* For a card on which our idle engine is alive: whether all that is seen is that engine. */
+bool guard_sees_only_engine(const struct evidence *evidence);

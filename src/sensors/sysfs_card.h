@@ -1,0 +1,70 @@
+/* One AMD, Intel or Mali card in the sampler. For src/sensors alone. */
+#pragma once
+
+#include "sensors/source.h"
+
+enum sysfs_driver {
+    DRIVER_AMDGPU,
+    DRIVER_I915,
+    DRIVER_XE,
+    DRIVER_MALI,
+};
+
+enum {
+    MAX_ENGINES = 8
+};
+
+/* One open context of a process, from the kernel's fdinfo. */
+struct drm_client {
+    double id;
+    unsigned pid;
+    double memory_bytes; /* in the card's own memory; NaN if the driver does not say */
+    size_t engine_count;
+    struct drm_engine {
+        char name[LABEL_SIZE];
+        double busy;     /* nanoseconds or cycles, since the client began */
+        double elapsed;  /* the same unit's clock */
+        double capacity; /* how many engines the name stands for */
+        double share;    /* busy since the last scan, from 0 to 1; NaN at the first */
+    } engines[MAX_ENGINES];
+};
+
+struct drm_clients {
+    struct drm_client *items;
+    size_t count;
+    bool complete; /* every process could be looked at */
+    bool scanned;
+    bool has_shares; /* there was a scan before this one */
+};
+
+struct sysfs_card {
+    char key[ID_SIZE];
+    char *directory; /* of the PCI device, or the devfreq device */
+    enum sysfs_driver driver;
+    bool present;
+    bool asleep;
+    cJSON *description;
+
+    struct reading slow; /* what is read now and then */
+    int64_t slow_due_ms;
+    double energy_j;
+    double energy_time_s;
+    double power_w;
+    struct drm_clients clients;
+    struct drm_clients last_clients;
+    struct sysfs_card *next;
+};
+
+/* Reads the card's files (sysfs_files.c). */
+void sysfs_read(struct sysfs_card *card, const char *sysfs_root, const struct order *order,
+                struct reading *out);
+
+/* Looks through every process for the clients of the cards that are awake (fdinfo.c). */
+void fdinfo_scan(struct sysfs_card *cards, const char *proc_root);
+
+/* Reads the text of one fdinfo file, taken at this time. False if it is not a DRM client's. */
+bool fdinfo_parse(char *text, double now_ns, struct drm_client *client);
+
+/* Adds the utilisation and memory of the card as a whole, if every process could be seen. */
+void fdinfo_add_totals(const struct drm_clients *clients, struct reading *out);
+void fdinfo_add_processes(const struct drm_clients *clients, const char *proc_root, cJSON *report);

@@ -1,0 +1,105 @@
+#include "service/gate.h"
+
+#include "base/clock.h"
+
+#include <string.h>
+
+enum {
+    ANSWER_LIMIT_MS = 3000,
+    /* What looks busy may be our own last job: utilisation is a mean over up to a second, and the
+     * engine of another clvitals process lingers for a moment. */
+    SETTLE_LIMIT_MS = 1500,
+    ASK_AGAIN_MS = 100,
+};
+
+static bool wait_for(struct station *station, int64_t delay_ms)
+{
+    loop_start_timer(station->owner->loop, &station->gate.timer, delay_ms);
+    return false;
+}
+
+static bool refuse(struct station *station, const char *why)
+{
+    memcpy(station->gate.refused_job_id, station->run->job->id, JOB_ID_SIZE);
+    station_fail(station, RESULT_DEVICE_BUSY, "%s; force overrides this", why);
+    return false;
+}
+
+static bool pass_without_evidence(struct station *station, const char *why)
+{
+    const struct run *run = station->run;
+    return !(run->params.workload->heavy || params_number(&run->params, "seconds") > 10) ||
+           refuse(station, why);
+}
+
+static bool judge(struct station *station, const struct evidence *evidence)
+{
+    struct gate *gate = &station->gate;
+    const char *job_id = station->run->job->id;
+    gate->check = 0;
+    if (station->engine) {
+        /* Where no process is listed, our own work hides that of others. Within a job we go on;
+         * before another, or if anybody else shows, the engine goes and we look again. */
+        if (guard_sees_only_engine(evidence) ||
+            (!(evidence->computing > 0) && strcmp(gate->passed_job_id, job_id) == 0))
+            return true;
+        station_stop_engine(station);
+        return false;
+    }
+    struct error why;
+    enum verdict verdict = guard_judge(evidence, &why);
+    if (verdict == VERDICT_UNKNOWN)
+        return pass_without_evidence(station, why.message);
+    if (verdict == VERDICT_BUSY && strcmp(gate->refused_job_id, job_id) != 0) {
+        if (!gate->busy_since_ms)
+            gate->busy_since_ms = clock_now_ms();
+        if (clock_now_ms() - gate->busy_since_ms < SETTLE_LIMIT_MS)
+            return wait_for(station, ASK_AGAIN_MS);
+    }
+    return verdict == VERDICT_IDLE || refuse(station, why.message);
+}
+
+static bool decide(struct station *station, struct monitor *monitor, const struct card *card)
+{
+    struct gate *gate = &station->gate;
+    bool forced = station->run->job->request.force;
+    if (card && !gate->check) {
+        if (gate->timer.running)
+            return false;
+        gate->check = monitor_check(monitor, card);
+        gate->had_engine = station->engine;
+        if (gate->check)
+            return wait_for(station, ANSWER_LIMIT_MS);
+    }
+    if (card && gate->check && card->answered_check >= gate->check) {
+        loop_stop_timer(station->owner->loop, &gate->timer);
+        if (gate->had_engine == (station->engine != NULL))
+            return forced || judge(station, &card->evidence);
+        gate->check = 0; /* the engine left while we looked */
+        return wait_for(station, 0);
+    }
+    if (gate->timer.running)
+        return false;
+    return forced || pass_without_evidence(station, "no sensor shows whether others are using it");
+}
+
+bool gate_pass(struct station *station, struct monitor *monitor, const struct device *device,
+               uint64_t *free_bytes)
+{
+    *free_bytes = 0;
+    if (device->type == DEVICE_CPU)
+        return true;
+    /* A source that is still starting will soon have the evidence. */
+    if (monitor->pause.running || !monitor_settled(monitor))
+        return false;
+    const struct card *card = monitor_card(monitor, device);
+    uint64_t answered_before = station->gate.answered_before;
+    if (!decide(station, monitor, card))
+        return false;
+    if (card && card->answered_check > answered_before && card->evidence.free_bytes > 0 &&
+        card->evidence.free_bytes < 0x1p60)
+        *free_bytes = (uint64_t)card->evidence.free_bytes;
+    station->gate.answered_before = card ? card->answered_check : 0;
+    memcpy(station->gate.passed_job_id, station->run->job->id, JOB_ID_SIZE);
+    return true;
+}

@@ -1,0 +1,348 @@
+#include "service/monitor.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/log.h"
+#include "base/mem.h"
+#include "base/text.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    MAX_CARDS = 256,
+    HUNG_AFTER_MS = 10000,  /* beyond the readings' expiry */
+    FIRST_ROUND_MS = 60000, /* a driver may take seconds to bring up each card */
+    FIRST_RETRY_MS = 250,
+    LONGEST_RETRY_MS = 30000,
+};
+
+static int64_t interval_ms(const struct monitor *monitor)
+{
+    return (int64_t)(monitor->settings->sensor_interval_s * 1000);
+}
+
+static int64_t lifetime_ms(const struct monitor *monitor)
+{
+    return 2 * interval_ms(monitor) + 2000;
+}
+
+static void set_trouble(struct feed *feed, const char *trouble)
+{
+    bool changed = !feed->settled || strcmp(feed->trouble, trouble) != 0;
+    feed->settled = true;
+    text_copy(feed->trouble, sizeof feed->trouble, trouble);
+    if (changed)
+        feed->monitor->on_inventory_change(feed->monitor->context);
+}
+
+static struct card **link_to(struct feed *feed, const cJSON *message, size_t *position)
+{
+    struct card **link = &feed->monitor->cards;
+    char key[ID_SIZE];
+    json_copy_text(message, "key", key, sizeof key);
+    for (*position = 0; *link && strcmp((*link)->key, key) != 0; ++*position)
+        link = &(*link)->next;
+    return link;
+}
+
+static void take_report(struct feed *feed, const cJSON *report)
+{
+    struct monitor *monitor = feed->monitor;
+    size_t position = 0;
+    struct card **link = link_to(feed, report, &position);
+    bool is_new = !*link;
+    if (is_new && position >= MAX_CARDS)
+        return;
+    if (is_new)
+        *link = card_new(feed->source, report);
+    struct card *card = *link;
+    if (cJSON_IsTrue(json_member(report, "watch"))) {
+        struct reading quick = {0};
+        reading_from_json(&quick, json_member(report, "values"));
+        conditions_add(&card->conditions, &quick, clock_now_s());
+        reading_free(&quick);
+        return;
+    }
+    /* A card that was first seen asleep tells its name when it wakes. */
+    is_new |= strcmp(card->own.name, json_text(report, "name")) != 0 && card->state == CARD_ASLEEP;
+    card_update(card, report, clock_now_ms(), clock_wall_ms(),
+                (int64_t)(monitor->settings->peak_window_s * 1000));
+    if (is_new)
+        monitor->on_inventory_change(monitor->context);
+    if (json_count(report, "check"))
+        monitor->on_reading(monitor->context);
+}
+
+static void take_xid(struct feed *feed, const cJSON *message)
+{
+    size_t position = 0;
+    struct card *card = *link_to(feed, message, &position);
+    if (card)
+        card_count_xid(card, json_count(message, "code"));
+}
+
+static void on_message(void *context, const cJSON *message)
+{
+    struct feed *feed = context;
+    struct monitor *monitor = feed->monitor;
+    child_set_deadline(feed->sampler, lifetime_ms(monitor) + HUNG_AFTER_MS);
+    if (lines_is(message, "card")) {
+        take_report(feed, message);
+    } else if (lines_is(message, "xid")) {
+        take_xid(feed, message);
+    } else if (lines_is(message, "failed")) {
+        child_stop(feed->sampler);
+        set_trouble(feed, json_text(message, "message"));
+    } else if (lines_is(message, "round")) {
+        feed->succeeded = true;
+        feed->failures = 0;
+        feed->round_ms = clock_now_ms();
+        feed->duration_s = json_number(message, "seconds");
+        set_trouble(feed, json_text(message, "trouble"));
+        monitor->on_reading(monitor->context);
+    }
+}
+
+static void on_wedged(void *context, const struct child_end *end)
+{
+    struct feed *feed = context;
+    feed->succeeded = false;
+    if (!end->asked) {
+        char trouble[MESSAGE_SIZE];
+        text_format(trouble, sizeof trouble, "the sampler process %s", end->reason);
+        set_trouble(feed, trouble);
+    }
+    feed->monitor->on_inventory_change(feed->monitor->context);
+    feed->monitor->on_reading(feed->monitor->context);
+}
+
+static void retry_later(struct feed *feed)
+{
+    int64_t delay_ms = (int64_t)FIRST_RETRY_MS << MIN(feed->failures, 16);
+    feed->failures++;
+    loop_start_timer(feed->monitor->loop, &feed->retry, MIN(delay_ms, LONGEST_RETRY_MS));
+}
+
+static void on_exit_of_sampler(void *context, const struct child_end *end)
+{
+    struct feed *feed = context;
+    feed->sampler = NULL;
+    retry_later(feed);
+    on_wedged(feed, end);
+}
+
+static void start_sampler(void *context)
+{
+    static const struct child_handlers handlers = {on_message, on_wedged, on_exit_of_sampler};
+    struct feed *feed = context;
+    const struct monitor *monitor = feed->monitor;
+    if (!feed->wanted || feed->sampler || monitor->stopped || monitor->pause.running)
+        return;
+    struct error error;
+    feed->sampler = child_spawn(monitor->loop, "sampler", NULL, &handlers, feed, &error);
+    if (!feed->sampler) {
+        retry_later(feed);
+        set_trouble(feed, error.message);
+        return;
+    }
+    cJSON *start = lines_message("start");
+    json_add_text(start, "source", source_names[feed->source]);
+    json_add_number(start, "interval_ms", (double)interval_ms(monitor));
+    json_add_clean_text(start, "sysfs_root", monitor->settings->sysfs_root);
+    json_add_clean_text(start, "proc_root", monitor->settings->proc_root);
+    cJSON_AddBoolToObject(start, "processes", monitor->settings->processes);
+    /* What a card lacks is logged by the daemon's first sampler that gets as far as a round. */
+    cJSON_AddBoolToObject(start, "log", monitor->settings->is_daemon && !feed->round_ms);
+    child_send(feed->sampler, start);
+    child_set_deadline(feed->sampler, FIRST_ROUND_MS);
+}
+
+static void expire(void *context)
+{
+    struct monitor *monitor = context;
+    int64_t oldest_ms = clock_now_ms() - lifetime_ms(monitor);
+    bool changed = false;
+    for (struct card *card = monitor->cards; card && !monitor->pause.running; card = card->next) {
+        if (card->state != CARD_DOWN && card->heard_ms < oldest_ms) {
+            card_set_state(card, CARD_DOWN);
+            changed = true;
+        }
+    }
+    for (struct feed *feed = monitor->feeds; feed < monitor->feeds + SOURCE_COUNT; feed++) {
+        changed |= feed->succeeded && feed->round_ms < oldest_ms;
+        feed->succeeded &= feed->round_ms >= oldest_ms;
+    }
+    loop_start_timer(monitor->loop, &monitor->expiry, 1000);
+    if (changed)
+        monitor->on_reading(monitor->context);
+}
+
+static void resume(void *context)
+{
+    struct monitor *monitor = context;
+    for (struct card *card = monitor->cards; card; card = card->next)
+        card->heard_ms = clock_now_ms(); /* it has one lifetime to answer */
+    for (struct feed *feed = monitor->feeds; feed < monitor->feeds + SOURCE_COUNT; feed++) {
+        feed->failures = 0;
+        feed->settled = false;
+        start_sampler(feed);
+    }
+    monitor->on_reading(monitor->context);
+}
+
+void monitor_want(struct monitor *monitor, enum source_id source)
+{
+    struct feed *feed = &monitor->feeds[source];
+    if (feed->wanted)
+        return;
+    feed->wanted = true;
+    loop_start_timer(monitor->loop, &feed->retry, 0);
+    loop_start_timer(monitor->loop, &monitor->expiry, 1000);
+}
+
+/* By vendor and class, not by driver: at boot, the card's driver may come after us. */
+static void find_sources(struct monitor *monitor)
+{
+    glob_t paths = file_list(monitor->settings->sysfs_root, "bus/pci/devices/*");
+    for (size_t i = 0; i < paths.gl_pathc; i++) {
+        char text[16];
+        file_read(paths.gl_pathv[i], "class", text, sizeof text);
+        if (!text_starts_with(text, "0x03") && !text_starts_with(text, "0x12"))
+            continue; /* neither a display controller nor an accelerator */
+        file_read(paths.gl_pathv[i], "vendor", text, sizeof text);
+        unsigned long vendor = strtoul(text, NULL, 16);
+        if (vendor == VENDOR_NVIDIA || vendor == VENDOR_AMD || vendor == VENDOR_INTEL)
+            monitor_want(monitor, vendor == VENDOR_NVIDIA ? SOURCE_NVML : SOURCE_SYSFS);
+    }
+    globfree(&paths);
+    paths = file_list(monitor->settings->sysfs_root, mali_pattern);
+    if (paths.gl_pathc)
+        monitor_want(monitor, SOURCE_SYSFS);
+    globfree(&paths);
+}
+
+void monitor_start(struct monitor *monitor)
+{
+    monitor->expiry = (struct loop_timer){.on_due = expire, .context = monitor};
+    monitor->pause = (struct loop_timer){.on_due = resume, .context = monitor};
+    for (enum source_id source = 0; source < SOURCE_COUNT; source++)
+        monitor->feeds[source] =
+            (struct feed){monitor, source, .duration_s = NAN,
+                          .retry = {.on_due = start_sampler, .context = &monitor->feeds[source]}};
+    find_sources(monitor);
+}
+
+bool monitor_settled(const struct monitor *monitor)
+{
+    for (size_t i = 0; i < SOURCE_COUNT; i++)
+        if (monitor->feeds[i].wanted && !monitor->feeds[i].settled)
+            return false;
+    return true;
+}
+
+void monitor_report(const struct monitor *monitor, struct problems *problems)
+{
+    static const char *const hints[] = {
+        "Install NVIDIA's driver with its libnvidia-ml; after an upgrade, reload the kernel module "
+        "or restart the machine. It is tried again by itself.",
+        "The kernel's log (dmesg) may say more. It is tried again by itself."};
+    for (size_t i = 0; i < SOURCE_COUNT; i++) {
+        const struct feed *feed = &monitor->feeds[i];
+        if (feed->trouble[0])
+            problems_add(problems, "sensors_failed", hints[i], "%s: %s", source_names[i],
+                         feed->trouble);
+        if (feed->sampler && child_is_wedged(feed->sampler))
+            problems_add(problems, "wedged", wedged_hint,
+                         "%s: process %d, which read the sensors, cannot be killed",
+                         source_names[i], child_pid(feed->sampler));
+    }
+}
+
+struct card *monitor_card(const struct monitor *monitor, const struct device *device)
+{
+    struct card *card = monitor->cards;
+    while (card && device_card(card->device) != device_card(device))
+        card = card->next;
+    return card;
+}
+
+static bool tell(struct monitor *monitor, const struct card *card, cJSON *message)
+{
+    struct child *sampler = monitor->feeds[card->source].sampler;
+    json_add_text(message, "key", card->key);
+    if (sampler && !child_is_ending(sampler)) {
+        child_send(sampler, message);
+        return true;
+    }
+    cJSON_Delete(message);
+    return false;
+}
+
+uint64_t monitor_check(struct monitor *monitor, const struct card *card)
+{
+    cJSON *message = lines_message("check");
+    json_add_number(message, "check", (double)++monitor->checks_asked);
+    return tell(monitor, card, message) ? monitor->checks_asked : 0;
+}
+
+void monitor_record(struct monitor *monitor, struct card *card, bool on)
+{
+    if (card->conditions.recording == on)
+        return;
+    if (on)
+        conditions_clear(&card->conditions);
+    card->conditions.recording = on;
+    cJSON *message = lines_message("watch");
+    cJSON_AddBoolToObject(message, "on", on);
+    tell(monitor, card, message);
+}
+
+static void stop_samplers(struct monitor *monitor)
+{
+    for (size_t i = 0; i < SOURCE_COUNT; i++)
+        if (monitor->feeds[i].sampler)
+            child_stop(monitor->feeds[i].sampler);
+}
+
+void monitor_pause(struct monitor *monitor, int64_t duration_ms)
+{
+    if (!duration_ms) {
+        if (monitor->pause.running) {
+            loop_stop_timer(monitor->loop, &monitor->pause);
+            resume(monitor);
+        }
+        return;
+    }
+    loop_start_timer(monitor->loop, &monitor->pause, duration_ms);
+    stop_samplers(monitor);
+    for (struct card *card = monitor->cards; card; card = card->next)
+        card_set_state(card, CARD_PAUSED);
+}
+
+void monitor_stop(struct monitor *monitor)
+{
+    monitor->stopped = true;
+    stop_samplers(monitor);
+}
+
+bool monitor_has_children(const struct monitor *monitor)
+{
+    return monitor->feeds[SOURCE_NVML].sampler || monitor->feeds[SOURCE_SYSFS].sampler;
+}
+
+void monitor_free(struct monitor *monitor)
+{
+    for (struct feed *feed = monitor->feeds; feed < monitor->feeds + SOURCE_COUNT; feed++) {
+        loop_stop_timer(monitor->loop, &feed->retry);
+        if (feed->sampler)
+            child_abandon(feed->sampler);
+    }
+    loop_stop_timer(monitor->loop, &monitor->expiry);
+    loop_stop_timer(monitor->loop, &monitor->pause);
+    for (struct card *card = monitor->cards, *next = NULL; card; card = next) {
+        next = card->next;
+        card_free(card);
+    }
+}

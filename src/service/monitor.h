@@ -1,0 +1,63 @@
+/* The cards' readings: one sampler process for each source (sensors/sampler.h), kept running. */
+#pragma once
+
+#include "base/child.h"
+#include "model/card.h"
+#include "service/settings.h"
+
+struct feed {
+    struct monitor *monitor;
+    enum source_id source;
+    bool wanted; /* the machine has cards of this source */
+    struct child *sampler;
+    bool settled;   /* it has finished a round, or failed */
+    bool succeeded; /* its latest round did, and is not stale */
+    int64_t round_ms;
+    double duration_s;
+    char trouble[MESSAGE_SIZE];
+    unsigned failures; /* in a row */
+    struct loop_timer retry;
+};
+
+struct monitor {
+    struct loop *loop;
+    const struct settings *settings;
+    loop_callback *on_inventory_change; /* a new card, or other problems */
+    loop_callback *on_reading;
+    void *context;
+
+    struct feed feeds[SOURCE_COUNT];
+    struct card *cards; /* a card that was once seen stays */
+    uint64_t checks_asked;
+    bool stopped;
+    struct loop_timer expiry;
+    struct loop_timer pause; /* runs while the sensors are paused */
+};
+
+/* The first five members must be set. Starts the sources whose cards sysfs shows. */
+void monitor_start(struct monitor *monitor);
+
+/* Starts a source that was not known to be needed. */
+void monitor_want(struct monitor *monitor, enum source_id source);
+
+bool monitor_settled(const struct monitor *monitor);
+
+/* Adds the sources' problems. */
+void monitor_report(const struct monitor *monitor, struct problems *problems);
+
+/* The record of the physical card behind a listing, or NULL. */
+struct card *monitor_card(const struct monitor *monitor, const struct device *device);
+
+/* Asks for a fresh look. Returns the number that card->answered_check will reach, or 0 if nothing
+ * can be asked. */
+uint64_t monitor_check(struct monitor *monitor, const struct card *card);
+
+/* Starts or stops adding quick readings to card->conditions. */
+void monitor_record(struct monitor *monitor, struct card *card, bool on);
+
+/* Ends the samplers for this long, in place of any earlier pause. 0 starts them again now. */
+void monitor_pause(struct monitor *monitor, int64_t duration_ms);
+
+void monitor_stop(struct monitor *monitor);
+bool monitor_has_children(const struct monitor *monitor);
+void monitor_free(struct monitor *monitor);
