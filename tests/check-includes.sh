@@ -18,6 +18,7 @@ may_include model base
 may_include ocl base model
 may_include bench base model ocl kernels
 may_include engine base model ocl bench
+may_include sensors base model
 may_include service base model
 may_include http base model service
 may_include app base model service http

@@ -159,7 +159,9 @@ class MachineTest(unittest.TestCase):
         return fake
 
     def command(self, *arguments):
-        return [BINARY, *arguments, "--state-dir", self.dir / "state"]
+        return [BINARY, *arguments, "--state-dir", self.dir / "state",
+                f"--set=sensors.sysfs_root={self.dir}/sys",
+                f"--set=sensors.proc_root={self.dir}/proc"]
 
     def clvitals(self, *arguments):
         return subprocess.run(self.command(*arguments), env=self.env, capture_output=True,

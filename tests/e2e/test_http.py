@@ -5,7 +5,7 @@ from machine import MachineTest
 
 QUICK = {"workload": "pi", "params": {"n": 1000, "seconds": 0}}
 TOKEN = "s3cret-Token-0123456789"
-WRITES = [("POST", "/bench"), ("DELETE", "/jobs/none")]
+WRITES = [("POST", "/bench"), ("DELETE", "/jobs/none"), ("POST", "/sensors/pause")]
 
 
 class Http(MachineTest):

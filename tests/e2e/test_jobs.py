@@ -20,8 +20,8 @@ def is_gone(pid):
 
 
 class Jobs(MachineTest):
-    def start_long_job(self, daemon, selector="default"):
-        job_id = daemon.submit("pi", selector, n=1000, seconds=600)
+    def start_long_job(self, daemon):
+        job_id = daemon.submit("pi", n=1000, seconds=600)
         eventually(lambda: daemon.get(f"/jobs/{job_id}")["progress"] > 0.1)
         return job_id
 
@@ -96,11 +96,11 @@ class Jobs(MachineTest):
         self.assertEqual(listed("state=failed"), ([], None))
         self.assertRefused(daemon.request("GET", f"/jobs/{ids[0]}"), 404, ids[0])
 
-    def test_cards_work_side_by_side_up_to_the_limit(self):
-        self.add_driver(driver(device(bus=1), device(bus=2), device(bus=3)))
+    def test_devices_work_side_by_side_up_to_the_limit(self):
+        self.add_driver(driver(device("cpu"), device("cpu"), device("cpu")))
         daemon = self.serve("bench.max_parallel=2")
         jobs = [daemon.submit("pi", selector, n=1000, seconds=600)
-                for selector in ("gpu:0", "gpu:0", "gpu:1", "gpu:2")]
+                for selector in ("cpu:0", "cpu:0", "cpu:1", "cpu:2")]
         self.assertEqual([daemon.get(f"/jobs/{job}")["state"] for job in jobs],
                          ["running", "queued", "running", "queued"])
 
@@ -136,7 +136,7 @@ class Jobs(MachineTest):
         self.assertIn("bench.timeout", result["message"])
 
     def test_cancelling_reaches_a_hung_driver(self):
-        fake = self.add_driver(one_gpu())
+        fake = self.add_driver(driver(device("cpu")))
         daemon = self.serve()
         job_id = self.start_long_job(daemon)
         fake.set(hang="clFinish")
@@ -161,7 +161,7 @@ class Jobs(MachineTest):
         eventually(lambda: not daemon.problems())
 
     def test_sigterm_fails_the_jobs_answers_waiters_and_ends_a_hung_child(self):
-        fake = self.add_driver(one_gpu())
+        fake = self.add_driver(driver(device("cpu")))
         daemon = self.serve()
         self.start_long_job(daemon)
         engine, = daemon.children("engine")
