@@ -1,8 +1,12 @@
 /* The head of every program, after random.h. The harness defines GROUP, WIDTH and DEPTH from the
- * variant, and WIDE where an index does not fit 31 bits.
+ * variant, PTX if it is one for NVIDIA, and WIDE where an index does not fit 31 bits.
  *
  * A long range is cut into short launches, so every kernel takes `uint first_group` first and
  * finds its place with GROUP_ID and ITEM_ID, never with get_group_id() or get_global_size(). */
+
+#ifdef cl_khr_fp64
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+#endif
 
 #ifdef WIDE
 typedef ulong index_t;
@@ -71,6 +75,34 @@ INLINE uint add_lanes(VECTOR(uint) vector)
 }
 
 DEFINE_GROUP_FOLD(add_group, uint, ADD)
+
+/* Two floats as the halves of one word, the first in its low bits, and back. */
+#ifdef PTX
+INLINE uint pack_halves(float low, float high)
+{
+    uint pair;
+    asm("{.reg .f16 a, b; cvt.rn.f16.f32 a, %1; cvt.rn.f16.f32 b, %2; mov.b32 %0, {a, b};}"
+        : "=r"(pair)
+        : "f"(low), "f"(high));
+    return pair;
+}
+
+INLINE float2 unpack_halves(uint pair)
+{
+    float low, high;
+    asm("{.reg .f16 a, b; mov.b32 {a, b}, %2; cvt.f32.f16 %0, a; cvt.f32.f16 %1, b;}"
+        : "=f"(low), "=f"(high)
+        : "r"(pair));
+    return (float2)(low, high);
+}
+
+/* d += a b on the matrix units, for one warp: a is 16x16 and b is 16x8, in halves. */
+#define MMA(d, a, b0, b1)                                                                          \
+    asm volatile("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 "                              \
+                 "{%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"                           \
+                 : "+f"(d[0]), "+f"(d[1]), "+f"(d[2]), "+f"(d[3])                                  \
+                 : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b0), "r"(b1))
+#endif
 
 #ifdef HAS_FMA
 #define MULTIPLY_ADD fma

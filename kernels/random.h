@@ -22,13 +22,15 @@ enum fill {
 };
 
 /* The position is given as its low and high 32 bits, since some devices have no wider integer. */
-SHARED unsigned random_word(unsigned key, unsigned low, unsigned high)
-{
-    unsigned x = (low ^ key) * 0x9e3779b1U + high * 0x85ebca6bU + key;
-    x = (x ^ x >> 16) * 0x7feb352dU;
-    x = (x ^ x >> 15) * 0x846ca68bU;
-    return x ^ x >> 16;
-}
+#define DEFINE_RANDOM(name, type)                                                                  \
+    SHARED type name(unsigned key, type low, unsigned high)                                        \
+    {                                                                                              \
+        type x = (low ^ key) * 0x9e3779b1U + high * 0x85ebca6bU + key;                             \
+        x = (x ^ x >> 16) * 0x7feb352dU;                                                           \
+        x = (x ^ x >> 15) * 0x846ca68bU;                                                           \
+        return x ^ x >> 16;                                                                        \
+    }
+DEFINE_RANDOM(random_word, unsigned)
 
 /* Words that step by a random odd number. They toggle every bit line, and yet the sum over any
  * range has a closed form, so the host can check gigabytes in no time. */

@@ -59,11 +59,11 @@ static uint64_t stretch_start(uint32_t key, unsigned stretch, uint64_t last_star
     return stretch == 0 ? 0 : stretch == STRETCHES - 1 ? last_start : random % (last_start + 1);
 }
 
-void check_array(struct plan *plan, const struct array *array, uint64_t count,
-                 check_reference *reference, double tolerance, uint64_t cost)
+static void check_array(struct plan *plan, const struct array *array)
 {
-    uint64_t length = cost ? MAX(SAMPLE_BUDGET / STRETCHES / cost, 4) : 0;
-    bool whole = !cost || count <= MAX(WHOLE_BUDGET / cost, length * STRETCHES);
+    uint64_t count = array->count;
+    uint64_t length = array->cost ? MAX(SAMPLE_BUDGET / STRETCHES / array->cost, 4) : 0;
+    bool whole = !array->cost || count <= MAX(WHOLE_BUDGET / array->cost, length * STRETCHES);
     unsigned stretches = whole ? 1 : STRETCHES;
     length = whole ? count : length;
     size_t size = element_bytes(array->element);
@@ -74,14 +74,34 @@ void check_array(struct plan *plan, const struct array *array, uint64_t count,
         compute_read(plan->compute, array->memory, stretch_start(key, i, count - length) * size,
                      length * size, elements + i * length * size);
     stage_wait(plan, NULL);
+    uint64_t between_beats = 4096 / MAX(MIN(array->cost, 4096), 1);
     for (unsigned i = 0; i < stretches; i++) {
         uint64_t start = stretch_start(key, i, count - length);
-        for (uint64_t j = 0; j < length && (j % 4096 ? plan_ok(plan) : plan_beat(plan)); j++)
+        for (uint64_t j = 0, next_beat = 0; j < length; j++) {
+            if (j == next_beat && !plan_beat(plan))
+                break;
+            next_beat += j == next_beat ? between_beats : 0;
             check_value(plan, start + j, element_value(array->element, elements, i * length + j),
-                        reference(plan, start + j), tolerance);
+                        array->reference(plan, start + j), array->tolerance);
+        }
     }
     free(elements);
     if (!whole && array->element != ELEMENT_U32 && plan_ok(plan) &&
         stage_has_unwritten(plan, array))
         plan_fail(plan, RESULT_WRONG, "an output was not written, or is not a finite number");
+}
+
+void check_arrays(struct plan *plan)
+{
+    for (const struct array *array = plan->arrays; array && plan_ok(plan); array = array->next)
+        if (array->reference)
+            check_array(plan, array);
+}
+
+void *check_fetch(struct plan *plan, const struct array *array)
+{
+    void *elements = mem_alloc(array_bytes(array));
+    compute_read(plan->compute, array->memory, 0, array_bytes(array), elements);
+    stage_wait(plan, NULL);
+    return elements;
 }

@@ -1,6 +1,7 @@
 #include "bench/harness.h"
 
 #include "base/mem.h"
+#include "bench/catalogue.h"
 #include "bench/host_memory.h"
 #include "bench/measure.h"
 #include "bench/stage.h"
@@ -18,6 +19,7 @@ struct attempt {
     unsigned group_limit;
     unsigned shrink;
     double build_s;
+    bool compare_with_copy;
 };
 
 static uint64_t usable_bytes(const struct traits *traits, uint64_t reported_free_bytes)
@@ -54,6 +56,8 @@ static struct plan start_plan(struct compute *compute, const struct harness_run 
         .heartbeat_context = run->heartbeat_context,
     };
     plan.group = plan_group_within(&plan, MAX(attempt->variant->group, 1));
+    if (attempt->variant->needs & (TRAIT_PTX | TRAIT_PTX80))
+        plan_define(&plan, "PTX");
     params_choose(&plan.params, "variant", (double)(attempt->variant - info->variants));
     return plan;
 }
@@ -103,6 +107,7 @@ static bool try_variant(struct compute *compute, const struct harness_run *run,
     }
     attempt->group_limit = plan.group_limit;
     attempt->build_s = plan.build_s;
+    attempt->compare_with_copy = plan.compare_with_copy;
     if (again)
         result_free(result);
     else
@@ -120,11 +125,13 @@ static const struct variant *next_suitable(const struct variant *variant, unsign
     return variant;
 }
 
-void harness_run(struct compute *compute, const struct harness_run *run, struct result *result)
+/* Returns whether the result is to be compared with mem_copy. */
+static bool run_workload(struct compute *compute, const struct harness_run *run,
+                         struct result *result)
 {
     if (!compute_ok(compute)) {
         result_init(result, compute_status(compute), compute_message(compute));
-        return;
+        return false;
     }
     const struct traits *traits = compute_traits(compute);
     const struct param_value *wanted = params_find(&run->params, "variant");
@@ -140,9 +147,33 @@ void harness_run(struct compute *compute, const struct harness_run *run, struct 
         /* Only a variant that cannot run gives way to the next. A wrong result is never retried. */
         if ((result->status != RESULT_UNSUPPORTED && result->status != RESULT_BUILD_FAILED) ||
             wanted->given || !attempt.variant[1].name)
-            return;
+            return attempt.compare_with_copy && result->status == RESULT_OK;
         result_free(result);
         attempt.variant = next_suitable(attempt.variant + 1, traits->bits);
         attempt.group_limit = traits->max_group;
     }
+}
+
+/* The copy is no part of the run, so it adds no progress and no load to the run's conditions. */
+static bool beat_aside(void *context, double progress, bool loaded)
+{
+    const struct harness_run *run = context;
+    (void)progress;
+    (void)loaded;
+    return run->heartbeat(run->heartbeat_context, 0, false);
+}
+
+void harness_run(struct harness *harness, const struct harness_run *run, struct result *result)
+{
+    if (!run_workload(harness->compute, run, result))
+        return;
+    if (!harness->copy_bytes_per_s) {
+        struct harness_run copy = {.free_bytes = run->free_bytes, beat_aside, (void *)run};
+        struct result copied;
+        params_init(&copy.params, catalogue_find(catalogue, "mem_copy"));
+        run_workload(harness->compute, &copy, &copied);
+        harness->copy_bytes_per_s = copied.status == RESULT_OK ? copied.value : 0;
+        result_free(&copied);
+    }
+    json_add_measure(result->details, "share_of_copy", result->value / harness->copy_bytes_per_s);
 }

@@ -10,5 +10,10 @@ struct harness_run {
     void *heartbeat_context;
 };
 
+struct harness {
+    struct compute *compute;
+    double copy_bytes_per_s; /* 0 until a workload has needed it */
+};
+
 /* The caller frees the result. */
-void harness_run(struct compute *compute, const struct harness_run *run, struct result *result);
+void harness_run(struct harness *harness, const struct harness_run *run, struct result *result);

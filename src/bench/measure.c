@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/mem.h"
+#include "bench/check.h"
 #include "bench/stage.h"
 #include "bench/workload.h"
 
@@ -43,9 +44,11 @@ static struct sample run_pass(struct plan *plan)
 
 static void warm_up(struct plan *plan, double seconds)
 {
-    run_pass(plan); /* this one also finds how long each step takes */
+    if (!plan->one_pass)
+        run_pass(plan); /* this one also finds how long each step takes */
     plan->loaded = true;
-    plan_beat(plan);
+    if (!plan_beat(plan) || plan->one_pass)
+        return;
     double end_s = clock_now_s() + fmin(seconds / 2, longest_warm_up_s);
     for (const struct step *step = plan->steps; step; step = step->next)
         if (step->phase == PHASE_TIMED && step->slice < step->groups)
@@ -92,15 +95,16 @@ static struct round run_round(struct plan *plan, double seconds, double start_s,
             samples[count++] = sample;
         elapsed_s = sample.host_end_s - round_start_s;
         plan->progress = 0.2 + 0.75 * fmin((sample.host_end_s - start_s) / total_s, 1);
-    } while (plan_beat(plan) &&
-             (elapsed_s < seconds || (count < MIN_SAMPLES && elapsed_s < round_s)));
+    } while (plan_beat(plan) && (elapsed_s < seconds ||
+                                 (count < MIN_SAMPLES && elapsed_s < round_s && !plan->one_pass)));
     struct round round = summarise(samples, count, (double)passes);
     free(samples);
 
     plan->loaded = clock_now_s() - start_s < total_s;
     plan_beat(plan);
     stage_enqueue(plan, PHASE_CHECK, NULL);
-    if (plan_ok(plan))
+    check_arrays(plan);
+    if (plan_ok(plan) && plan->workload->verify)
         plan->workload->verify(plan);
     stage_wait(plan, NULL);
     return round;

@@ -2,10 +2,8 @@
 
 #include "base/mem.h"
 #include "base/text.h"
-#include "bench/host_memory.h"
 
 #include <assert.h>
-#include <inttypes.h>
 #include <stdlib.h>
 
 struct host_block {
@@ -25,30 +23,17 @@ bool plan_beat(struct plan *plan)
     return plan_ok(plan);
 }
 
-static void *keep(struct plan *plan, void *memory)
+void *plan_keep(struct plan *plan, size_t bytes)
 {
     struct host_block *block = mem_alloc(sizeof *block);
-    *block = (struct host_block){plan->host_blocks, memory};
+    *block = (struct host_block){plan->host_blocks, mem_alloc(bytes)};
     plan->host_blocks = block;
-    return memory;
-}
-
-void *plan_alloc(struct plan *plan, uint64_t bytes)
-{
-    /* The kernel would promise it, and kill a process when it is touched. */
-    uint64_t spare = host_memory_spare_bytes();
-    void *memory = bytes <= spare ? calloc(1, bytes) : NULL;
-    if (!memory)
-        plan_fail(plan, RESULT_OUT_OF_MEMORY,
-                  "it needs %" PRIu64 " bytes of the host's memory, and the limit is %" PRIu64,
-                  bytes, spare);
-    plan->host_bytes += bytes;
-    return keep(plan, memory);
+    return block->memory;
 }
 
 void *plan_state(struct plan *plan, size_t bytes)
 {
-    plan->state = keep(plan, mem_alloc(bytes));
+    plan->state = plan_keep(plan, bytes);
     return plan->state;
 }
 
@@ -89,7 +74,7 @@ static struct array *add_array(struct plan *plan, struct array array)
     struct array **link = &plan->arrays;
     while (*link)
         link = &(*link)->next;
-    *link = keep(plan, mem_alloc(sizeof array));
+    *link = plan_keep(plan, sizeof array);
     **link = array;
     return *link;
 }
@@ -113,6 +98,20 @@ struct array *plan_output(struct plan *plan, enum element element, uint64_t coun
     return add_array(plan, (struct array){element, count, .is_output = true, .fill = FILL_POISON});
 }
 
+struct array *plan_scratch(struct plan *plan, enum element element, uint64_t count)
+{
+    return add_array(plan, (struct array){element, count, .fill = FILL_POISON});
+}
+
+struct array *plan_expect(struct array *array, plan_reference *reference, double tolerance,
+                          uint64_t cost)
+{
+    array->reference = reference;
+    array->tolerance = tolerance;
+    array->cost = cost;
+    return array;
+}
+
 void plan_define(struct plan *plan, const char *format, ...)
 {
     char definition[128];
@@ -129,7 +128,7 @@ struct step *plan_step(struct plan *plan, enum phase phase, const char *name, ui
     struct step **link = &plan->steps;
     while (*link)
         link = &(*link)->next;
-    struct step *step = *link = keep(plan, mem_alloc(sizeof *step));
+    struct step *step = *link = plan_keep(plan, sizeof *step);
     *step = (struct step){.phase = phase, .name = name, .groups = groups};
     for (size_t i = 0; args[i].kind != ARG_END; i++) {
         assert(i + 1 < MAX_ARGS);
@@ -148,24 +147,4 @@ void plan_free(struct plan *plan)
     }
     buffer_free(&plan->options);
     cJSON_Delete(plan->details);
-}
-
-size_t element_bytes(enum element element)
-{
-    return element == ELEMENT_F16 ? 2 : element == ELEMENT_F64 ? 8 : 4;
-}
-
-uint64_t array_bytes(const struct array *array)
-{
-    return round_up(array->count * element_bytes(array->element), 16);
-}
-
-double array_value(const struct array *array, uint64_t index)
-{
-    if (array->fill == FILL_RAMP)
-        return ramp_word(array->key, (uint32_t)index);
-    uint32_t word = random_word(array->key, (uint32_t)index, (uint32_t)(index >> 32));
-    if (array->fill == FILL_WORDS)
-        return word;
-    return random_real(word, array->fill, array->low, array->range);
 }

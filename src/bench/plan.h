@@ -20,15 +20,40 @@ enum element {
     ELEMENT_F64,
 };
 
+/* The error of a value is its distance from `value`, over `scale`. For a sum, the scale is the sum
+ * of the terms' sizes, since that is what rounding errors grow with. */
+struct expected {
+    double value;
+    double scale;
+};
+
+struct plan;
+typedef struct expected plan_reference(const struct plan *plan, uint64_t index);
+
+enum place {
+    PLACE_BUFFER,
+    PLACE_IMAGE,    /* of four words a pixel; a set-up step fills it */
+    PLACE_PINNED,   /* the host's memory, locked by the driver */
+    PLACE_PAGEABLE, /* the host's ordinary memory */
+};
+
 struct array {
     enum element element;
     uint64_t count;
+    enum place place;
+    uint64_t image_width;
     bool is_output; /* poisoned before it is timed */
     enum fill fill;
     uint32_t key;
     float low;
     float range;
+
+    plan_reference *reference; /* from plan_expect() */
+    double tolerance;
+    uint64_t cost;
+
     compute_memory memory;
+    uint32_t *host; /* in place of memory */
     struct step *filling;
     struct array *next;
 };
@@ -90,10 +115,13 @@ struct plan {
 
     /* Set by the workload. */
     const char *source;
-    double work;     /* in one pass, in the unit's terms */
-    bool may_shrink; /* a size came from plan_default_bytes() */
-    void *state;     /* from plan_alloc() */
+    double work;              /* in one pass, in the unit's terms */
+    const char *extra_source; /* comes before it; or NULL */
+    bool may_shrink;          /* a size came from plan_default_bytes() */
+    void *state;              /* from plan_state() */
     cJSON *details;
+    bool one_pass; /* a pass is the whole job, with no warm-up and no repeat for statistics */
+    bool compare_with_copy; /* the work is bytes, to be shown as a share of mem_copy */
 
     /* The harness's. */
     unsigned group_limit;
@@ -102,7 +130,6 @@ struct plan {
     struct array *arrays;
     struct step *steps;
     struct host_block *host_blocks;
-    uint64_t host_bytes;
     uint32_t keys_drawn;
     double build_s;
     double max_error;
@@ -122,9 +149,8 @@ bool plan_ok(const struct plan *plan);
 /* Reports that the run is alive, and takes note of a cancellation. Returns plan_ok(). */
 bool plan_beat(struct plan *plan);
 
-/* Zeroed host memory that lasts as long as the plan. NULL, with a failure, if there is too little.
- */
-void *plan_alloc(struct plan *plan, uint64_t bytes);
+/* Zeroed memory that lasts as long as the plan. */
+void *plan_keep(struct plan *plan, size_t bytes);
 
 /* Gives the workload its state, zeroed, and returns it. */
 void *plan_state(struct plan *plan, size_t bytes);
@@ -148,6 +174,15 @@ struct array *plan_input(struct plan *plan, enum element element, uint64_t count
 struct array *plan_ramp(struct plan *plan, uint64_t count);
 struct array *plan_output(struct plan *plan, enum element element, uint64_t count);
 
+/* Poisoned once, and then left to the workload. */
+struct array *plan_scratch(struct plan *plan, enum element element, uint64_t count);
+
+/* Has an array checked after each round: all of it if that is quick, or else both ends and random
+ * stretches, with a search of the whole for unwritten values. `cost` is about how many inputs one
+ * call of the reference reads; 0 asks for all to be checked in any case. Returns the array. */
+struct array *plan_expect(struct array *array, plan_reference *reference, double tolerance,
+                          uint64_t cost);
+
 /* Adds -DNAME or -DNAME=VALUE to the build options. */
 void plan_define(struct plan *plan, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
@@ -165,6 +200,11 @@ uint64_t array_bytes(const struct array *array);
 
 /* What an input holds at a position. */
 double array_value(const struct array *array, uint64_t index);
+
+static inline struct expected exactly(double value)
+{
+    return (struct expected){value, 1};
+}
 
 static inline uint64_t divide_up(uint64_t value, uint64_t divisor)
 {

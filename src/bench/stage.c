@@ -4,6 +4,7 @@
 #include "base/embed.h"
 #include "base/mem.h"
 #include "base/text.h"
+#include "bench/host_memory.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -47,19 +48,51 @@ static bool is_wide(const struct plan *plan)
 
 static void check_fit(struct plan *plan)
 {
-    uint64_t total = plan->traits->shares_host_memory ? plan->host_bytes : 0;
+    uint64_t device_bytes = 0;
+    uint64_t host_bytes = 0;
     for (const struct array *array = plan->arrays; array; array = array->next) {
-        total += array_bytes(array);
+        *(array->place >= PLACE_PINNED ? &host_bytes : &device_bytes) += array_bytes(array);
         if (array_bytes(array) > plan->traits->max_alloc_bytes)
             plan_fail(plan, RESULT_OUT_OF_MEMORY,
                       "it needs a buffer of %" PRIu64 " bytes, and the device's limit is %" PRIu64,
                       array_bytes(array), plan->traits->max_alloc_bytes);
     }
-    if (total > plan->free_bytes)
+    if (plan->traits->shares_host_memory)
+        device_bytes += host_bytes;
+    if (device_bytes > plan->free_bytes)
         plan_fail(plan, RESULT_OUT_OF_MEMORY,
                   "it needs %" PRIu64 " bytes in all, and the limit is the %" PRIu64
                   " that are free",
-                  total, plan->free_bytes);
+                  device_bytes, plan->free_bytes);
+    /* The kernel would promise it, and kill a process when it is touched. */
+    uint64_t spare_bytes = host_bytes ? host_memory_spare_bytes() : 0;
+    if (host_bytes > spare_bytes)
+        plan_fail(plan, RESULT_OUT_OF_MEMORY,
+                  "it needs %" PRIu64 " bytes of the host's memory, and the limit is %" PRIu64,
+                  host_bytes, spare_bytes);
+}
+
+static void allocate(struct plan *plan, struct array *array)
+{
+    if (array->place == PLACE_BUFFER)
+        array->memory = compute_buffer(plan->compute, array_bytes(array));
+    else if (array->place == PLACE_IMAGE)
+        array->memory =
+            compute_image(plan->compute, array->image_width, array->count / 4 / array->image_width);
+    else
+        array->host =
+            compute_host_memory(plan->compute, array_bytes(array), array->place == PLACE_PINNED);
+}
+
+static void fill_on_host(const struct array *array)
+{
+    uint32_t *words = array->host;
+    uint32_t key = array->key;
+    if (array->fill == FILL_POISON)
+        memset(words, 0xff, array_bytes(array));
+    else
+        for (uint64_t i = 0, count = array_bytes(array) / 16 * 4; i < count; i++)
+            words[i] = ramp_word(key, (uint32_t)i);
 }
 
 static void build_step(struct plan *plan, struct step *step)
@@ -71,8 +104,9 @@ static void build_step(struct plan *plan, struct step *step)
                   is_wide(plan) ? " -DWIDE" : "",
                   plan->traits->bits & TRAIT_FMA ? " -DHAS_FMA" : "",
                   support ? "" : buffer_text(&plan->options));
-    const char *sources[] = {random_source, common_source, support ? support_source : plan->source,
-                             NULL};
+    const char *sources[] = {random_source, common_source,
+                             !support && plan->extra_source ? plan->extra_source : "\n",
+                             support ? support_source : plan->source, NULL};
     double start_s = clock_now_s();
     step->kernel = compute_build(plan->compute, sources, options.data, step->name);
     plan->build_s += clock_now_s() - start_s;
@@ -80,7 +114,7 @@ static void build_step(struct plan *plan, struct step *step)
     plan_beat(plan);
 }
 
-static void bind_step(struct plan *plan, const struct step *step)
+void stage_bind(struct plan *plan, const struct step *step)
 {
     for (unsigned i = 0; step->args[i].kind != ARG_END; i++) {
         const struct arg *arg = &step->args[i];
@@ -106,10 +140,11 @@ bool stage_build(struct plan *plan)
     static const char *const fills[] = {"fill_poison", "fill_ramp", "fill_words",
                                         "fill_f16",    "fill_f32",  "fill_f64"};
     for (struct array *array = plan->arrays; array; array = array->next)
-        array->filling =
-            plan_step(plan, PHASE_SUPPORT, fills[array->fill], support_groups(plan, array),
-                      ARGS(ARRAY(array), INDEX(array_bytes(array) / 16), UINT(array->key),
-                           FLOAT(array->low), FLOAT(array->range)));
+        if (array->place == PLACE_BUFFER)
+            array->filling =
+                plan_step(plan, PHASE_SUPPORT, fills[array->fill], support_groups(plan, array),
+                          ARGS(ARRAY(array), INDEX(array_bytes(array) / 16), UINT(array->key),
+                               FLOAT(array->low), FLOAT(array->range)));
     check_fit(plan);
     for (struct step *step = plan->steps; step && plan_ok(plan); step = step->next) {
         build_step(plan, step);
@@ -120,9 +155,9 @@ bool stage_build(struct plan *plan)
         }
     }
     for (struct array *array = plan->arrays; array; array = array->next)
-        array->memory = compute_buffer(plan->compute, array_bytes(array));
+        allocate(plan, array);
     for (const struct step *step = plan->steps; step; step = step->next)
-        bind_step(plan, step);
+        stage_bind(plan, step);
     return true;
 }
 
@@ -175,7 +210,7 @@ static void run_and_size(struct plan *plan, struct step *step)
             round_up(divide_up(step->groups, divide_up(step->groups, step->slice)), least);
 }
 
-static void enqueue_step(struct plan *plan, struct step *step, struct sample *sample)
+void stage_enqueue_step(struct plan *plan, struct step *step, struct sample *sample)
 {
     if (!step->slice) {
         run_and_size(plan, step);
@@ -195,13 +230,16 @@ void stage_enqueue(struct plan *plan, enum phase phase, struct sample *sample)
 {
     for (struct step *step = plan->steps; step && plan_ok(plan); step = step->next)
         if (step->phase == phase)
-            enqueue_step(plan, step, sample);
+            stage_enqueue_step(plan, step, sample);
 }
 
 void stage_fill(struct plan *plan)
 {
     /* The outputs too, so that every page is really on the device before anything is timed. */
     stage_enqueue(plan, PHASE_SUPPORT, NULL);
+    for (const struct array *array = plan->arrays; array; array = array->next)
+        if (array->host)
+            fill_on_host(array);
     stage_enqueue(plan, PHASE_SETUP, NULL);
     stage_wait(plan, NULL);
 }
@@ -210,9 +248,11 @@ void stage_poison(struct plan *plan)
 {
     static const uint32_t poison[4] = {POISON, POISON, POISON, POISON};
     for (struct array *array = plan->arrays; array && plan_ok(plan); array = array->next) {
-        if (!array->is_output)
+        if (array->is_output && array->host)
+            fill_on_host(array);
+        if (!array->is_output || array->host)
             continue;
-        enqueue_step(plan, array->filling, NULL);
+        stage_enqueue_step(plan, array->filling, NULL);
         /* From the host as well, in case the device has stopped running kernels. */
         compute_write(plan->compute, array->memory, 0, sizeof poison, poison);
     }
@@ -233,7 +273,7 @@ bool stage_has_unwritten(struct plan *plan, const struct array *array)
         .args = {ARRAY(array), INDEX(array->count * element_bytes(array->element) / 4),
                  UINT(masks[0]), UINT(masks[1]), UINT(masks[2]), ARRAY(&plan->tally)}};
     build_step(plan, &step);
-    bind_step(plan, &step);
+    stage_bind(plan, &step);
     compute_write(plan->compute, plan->tally.memory, 0, sizeof found, &found);
     run_and_size(plan, &step);
     compute_read(plan->compute, plan->tally.memory, 0, sizeof found, &found);

@@ -17,6 +17,10 @@ void stage_poison(struct plan *plan);
  * launch is waited for piece by piece, and the pieces are added to the sample (or NULL). */
 void stage_enqueue(struct plan *plan, enum phase phase, struct sample *sample);
 
+/* The same for one step. After changing its arguments, bind them again. */
+void stage_enqueue_step(struct plan *plan, struct step *step, struct sample *sample);
+void stage_bind(struct plan *plan, const struct step *step);
+
 /* Waits for the device, and adds the time of the kernels since the last wait to the sample. */
 void stage_wait(struct plan *plan, struct sample *sample);
 

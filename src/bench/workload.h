@@ -10,7 +10,7 @@ struct workload {
     void (*prepare)(struct plan *plan);
     /* One pass, timed by the host. NULL runs the timed steps, by the device's clock. */
     void (*launch)(struct plan *plan);
-    /* Checks what the last pass left (check.h). */
+    /* Checks what the last pass left, beyond the arrays that have a reference. May be NULL. */
     void (*verify)(struct plan *plan);
     /* Adds details to a verified result. May be NULL. */
     void (*conclude)(struct plan *plan, const struct result *result);

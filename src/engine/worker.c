@@ -40,7 +40,7 @@ static cJSON *take_run(struct worker *worker)
     return order;
 }
 
-static void perform(struct worker *worker, struct compute *compute, const cJSON *order)
+static void perform(struct worker *worker, struct harness *harness, const cJSON *order)
 {
     struct pulse pulse = {.worker = worker};
     struct harness_run run = {.free_bytes = json_count(order, "free_bytes"),
@@ -53,7 +53,7 @@ static void perform(struct worker *worker, struct compute *compute, const cJSON 
     params_choose(&run.params, "seed", json_number(order, "seed"));
 
     struct result result;
-    harness_run(compute, &run, &result);
+    harness_run(harness, &run, &result);
     cJSON *message = lines_message("result");
     result_to_json(&result, run.params.workload->unit, message);
     result_free(&result);
@@ -62,12 +62,12 @@ static void perform(struct worker *worker, struct compute *compute, const cJSON 
 
 void *worker_main(void *worker)
 {
-    struct compute *compute = NULL;
+    struct harness harness = {0};
     for (;;) {
         cJSON *order = take_run(worker);
-        if (!compute)
-            compute = compute_open(json_member(order, "device"));
-        perform(worker, compute, order);
+        if (!harness.compute)
+            harness.compute = compute_open(json_member(order, "device"));
+        perform(worker, &harness, order);
         cJSON_Delete(order);
     }
 }

@@ -25,7 +25,7 @@ const struct param_spec *workload_param(const struct workload_info *workload, si
     for (const struct param_spec *const *own = workload->params; own && *own; own++)
         if (index-- == 0)
             return *own;
-    return index < (workload->members ? 1 : COUNT_OF(common)) ? common[index] : NULL;
+    return index < (workload->members ? 2 : COUNT_OF(common)) ? common[index] : NULL;
 }
 
 const char *workload_choice(const struct workload_info *workload, const struct param_spec *spec,

@@ -36,7 +36,6 @@ struct variant {
     unsigned group; /* work-items in a group, if the device allows as many */
     unsigned width; /* elements in a vector; 0 for the device's own */
     unsigned depth; /* how much one work-item does, in the workload's terms */
-    const void *extra;
 };
 
 struct suite_member {
@@ -58,7 +57,7 @@ struct workload_info {
 /* A catalogue is a NULL-terminated array of these. */
 typedef const struct workload_info *const catalogue_entry;
 
-/* The parameters that every workload has. Suites have the seed. */
+/* The parameters that every workload has. Suites have the first two, and pass them on. */
 extern const struct param_spec param_seed;
 extern const struct param_spec param_seconds;
 extern const struct param_spec param_variant;

@@ -1,4 +1,4 @@
-/* Opening the device, failures, and the life of objects. */
+/* Opening the device, and failures. */
 #include "ocl/compute_state.h"
 
 #include "base/mem.h"
@@ -76,6 +76,7 @@ static bool try_device(struct compute *compute, cl_device_id handle, const cJSON
                  strcmp(device.pci_address, json_text(location, "pci_address")) == 0);
     if (same) {
         compute->device = handle;
+        compute->has_1_2 = json_member(properties, "CL_DEVICE_LINKER_AVAILABLE");
         compute->traits = traits_read(&device, properties);
         if (cJSON_IsFalse(json_member(properties, "CL_DEVICE_COMPILER_AVAILABLE")))
             compute_fail(compute, RESULT_UNSUPPORTED, "the device has no compiler for kernels");
@@ -118,42 +119,4 @@ struct compute *compute_open(const cJSON *location)
         clCreateCommandQueue(compute->context, compute->device, CL_QUEUE_PROFILING_ENABLE, &code);
     compute_check(compute, "clCreateCommandQueue", code);
     return compute;
-}
-
-void compute_own(struct compute *compute, struct owned object)
-{
-    struct owned *entry = mem_alloc(sizeof *entry);
-    *entry = object;
-    entry->next = compute->owned;
-    compute->owned = entry;
-}
-
-compute_memory compute_buffer(struct compute *compute, uint64_t bytes)
-{
-    cl_int code = CL_SUCCESS;
-    if (!compute_ok(compute))
-        return NULL;
-    cl_mem memory = clCreateBuffer(compute->context, CL_MEM_READ_WRITE, bytes, NULL, &code);
-    if (!compute_check(compute, "clCreateBuffer", code))
-        return NULL;
-    compute_own(compute, (struct owned){.memory = memory});
-    return memory;
-}
-
-void compute_reset(struct compute *compute)
-{
-    if (!compute->queue)
-        return; /* a device that did not open stays failed */
-    compute_wait(compute);
-    while (compute->owned) {
-        struct owned *entry = compute->owned;
-        compute->owned = entry->next;
-        if (entry->kernel)
-            clReleaseKernel(entry->kernel);
-        else
-            clReleaseMemObject(entry->memory);
-        free(entry);
-    }
-    compute->status = RESULT_OK;
-    compute->message[0] = '\0';
 }

@@ -30,6 +30,15 @@ void compute_reset(struct compute *compute);
 
 compute_memory compute_buffer(struct compute *compute, uint64_t bytes);
 
+/* Of four unsigned 32-bit channels. */
+compute_memory compute_image(struct compute *compute, uint64_t width, uint64_t height);
+
+/* Memory on the host, for transfers. The driver can reach pinned memory without a copy. */
+void *compute_host_memory(struct compute *compute, uint64_t bytes, bool pinned);
+
+/* For a library that enqueues work itself: the address of the cl_command_queue. */
+void *compute_queue_address(struct compute *compute);
+
 /* A kernel of the program made of these NULL-terminated sources, which must be static. */
 compute_kernel compute_build(struct compute *compute, const char *const *sources,
                              const char *options, const char *name);
@@ -45,11 +54,20 @@ void compute_read(struct compute *compute, compute_memory memory, uint64_t offse
 void compute_write(struct compute *compute, compute_memory memory, uint64_t offset, uint64_t bytes,
                    const void *data);
 
+/* A read on a second queue, so that it runs beside the other commands. */
+void compute_read_aside(struct compute *compute, compute_memory memory, uint64_t offset,
+                        uint64_t bytes, void *out);
+
+/* Copies to the buffer or from it by mapping it, which waits for the device. */
+void compute_copy_mapped(struct compute *compute, compute_memory memory, uint64_t offset,
+                         uint64_t bytes, void *host, bool to_device);
+
 /* From the start of the first kernel since the last wait to the end of the last one, by the
  * device's clock; NaN if it gave no timestamps, or disordered ones. */
 struct compute_span {
     double seconds;
     double end_s;
+    double dispatch_s; /* from enqueueing the first kernel to its start */
     double host_end_s; /* clock_now_s() when the wait was over */
 };
 struct compute_span compute_wait(struct compute *compute);

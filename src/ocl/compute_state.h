@@ -12,14 +12,18 @@ struct program {
 
 struct owned {
     struct owned *next;
-    cl_mem memory; /* one of the two */
     cl_kernel kernel;
+    cl_mem memory;
+    void *host; /* the memory's mapping, or with no memory an allocation */
 };
 
 struct compute {
     cl_device_id device;
     cl_context context;
     cl_command_queue queue;
+    cl_command_queue side_queue; /* made when it is first needed */
+    bool side_queue_used;
+    bool has_1_2;
     struct traits traits;
     struct program *programs; /* the latest first */
     struct owned *owned;

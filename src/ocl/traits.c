@@ -36,7 +36,6 @@ static unsigned read_bits(const struct device *device, const cJSON *properties)
         {TRAIT_DOT8, text_has_word(extensions, "cl_khr_integer_dot_product")},
         {TRAIT_PTX, capability >= 61},
         {TRAIT_PTX80, capability >= 80},
-        {TRAIT_PTX90, capability == 90},
     };
     unsigned bits = 0;
     for (size_t i = 0; i < COUNT_OF(tests); i++)
@@ -82,7 +81,6 @@ const char *traits_name(unsigned bits)
         "8-bit dot product (cl_khr_integer_dot_product)",
         "NVIDIA PTX for compute capability 6.1",
         "matrix units that OpenCL can reach (NVIDIA, compute capability 8.0 or later)",
-        "NVIDIA PTX for compute capability 9.0",
     };
     return names[__builtin_ctz(bits)];
 }

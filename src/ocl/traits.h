@@ -13,7 +13,6 @@ enum trait {
     TRAIT_DOT8 = 1 << 6,  /* cl_khr_integer_dot_product */
     TRAIT_PTX = 1 << 7,   /* takes NVIDIA's inline PTX, for compute capability 6.1 or later */
     TRAIT_PTX80 = 1 << 8, /* 8.0 or later: mma.m16n8k16, ldmatrix and cp.async */
-    TRAIT_PTX90 = 1 << 9, /* 9.0, with its 227 KB of local memory for a work-group */
 };
 
 /* Sizes are never 0: a driver that reports nonsense gets the least that OpenCL allows. */

@@ -24,7 +24,7 @@ class Harness(MachineTest):
         self.assertEqual([result["params"][key] for key in ("n", "repeats", "seed")],
                          [1000, 1000, 7])
         details = result["details"]
-        self.assertEqual(details["values_checked"], 1000)
+        self.assertGreaterEqual(details["values_checked"], 1000)
         self.assertAlmostEqual(details["speedup"] * details["host_value"] / result["value"], 1, 4)
         self.assertTrue(0 < result["max_error"] <= result["tolerance"])
 

@@ -2,7 +2,6 @@
 #include "base/clock.h"
 #include "base/embed.h"
 #include "base/mem.h"
-#include "bench/check.h"
 #include "bench/workload.h"
 
 #include <math.h>
@@ -27,6 +26,15 @@ struct arith {
     double host_s;
 };
 
+static struct expected reference(const struct plan *plan, uint64_t index)
+{
+    const struct arith *arith = plan->state;
+    double a = array_value(arith->a, index);
+    double sum = a + array_value(arith->b, index);
+    double value = sum * sum * (a / 2);
+    return (struct expected){value, value};
+}
+
 static void prepare(struct plan *plan)
 {
     struct arith *arith = plan_state(plan, sizeof *arith);
@@ -39,21 +47,12 @@ static void prepare(struct plan *plan)
     uint64_t padded = round_up(arith->n, block);
     arith->a = plan_input(plan, ELEMENT_F32, padded, 1, 1);
     arith->b = plan_input(plan, ELEMENT_F32, padded, 1, 1);
-    arith->out = plan_output(plan, ELEMENT_F32, padded);
+    arith->out = plan_expect(plan_output(plan, ELEMENT_F32, padded), reference, tolerance, 2);
     plan->source = arith_source;
     plan->work = (double)arith->n * (double)arith->repeats * FLOPS_PER_ROUND;
     plan_step(
         plan, PHASE_TIMED, "arith", padded / block,
         ARGS(ARRAY(arith->a), ARRAY(arith->b), ARRAY(arith->out), UINT(arith->repeats), FLOAT(0)));
-}
-
-static struct expected reference(const struct plan *plan, uint64_t index)
-{
-    const struct arith *arith = plan->state;
-    double a = array_value(arith->a, index);
-    double sum = a + array_value(arith->b, index);
-    double value = sum * sum * (a / 2);
-    return (struct expected){value, value};
 }
 
 /* The kernel's loop, in blocks that the C compiler turns into vector instructions. */
@@ -94,12 +93,6 @@ static void time_on_host(struct plan *plan, struct arith *arith)
     arith->host_pairs = (double)MIN(done, arith->n);
 }
 
-static void verify(struct plan *plan)
-{
-    struct arith *arith = plan->state;
-    check_array(plan, arith->out, arith->n, reference, tolerance, 2);
-}
-
 static void conclude(struct plan *plan, const struct result *result)
 {
     struct arith *arith = plan->state;
@@ -127,6 +120,5 @@ const struct workload arith_workload = {
                                  {"portable", .group = 256, .width = 4, .depth = 2}),
         },
     .prepare = prepare,
-    .verify = verify,
     .conclude = conclude,
 };

@@ -26,7 +26,8 @@ static const double tolerance = 9e-7;
 struct pi {
     uint64_t n;
     struct array *out;
-    float *chunk;
+    bool summed_on_host;
+    float chunk[CHUNK];
     double value;
 };
 
@@ -41,7 +42,7 @@ static void prepare(struct plan *plan)
     struct arg step = FLOAT(1 / (double)pi->n);
     if (params_count(&plan->params, "method") == METHOD_MAP) {
         pi->out = plan_output(plan, ELEMENT_F32, stretches * stretch);
-        pi->chunk = plan_alloc(plan, CHUNK * sizeof(float));
+        pi->summed_on_host = true;
         plan_step(plan, PHASE_TIMED, "pi_map", stretches, ARGS(ARRAY(pi->out), step));
         return;
     }
@@ -56,7 +57,7 @@ static void prepare(struct plan *plan)
               ARGS(ARRAY(partials), UINT(groups), ARRAY(pi->out)));
 }
 
-static double sum_on_host(struct plan *plan, const struct pi *pi)
+static double sum_on_host(struct plan *plan, struct pi *pi)
 {
     double sums[8] = {0};
     for (uint64_t first = 0; first < pi->n && plan_beat(plan); first += CHUNK) {
@@ -87,7 +88,7 @@ static void launch(struct plan *plan)
 {
     struct pi *pi = plan->state;
     stage_enqueue(plan, PHASE_TIMED, NULL);
-    pi->value = (pi->chunk ? sum_on_host(plan, pi) : fetch_sum(plan, pi)) / (double)pi->n;
+    pi->value = (pi->summed_on_host ? sum_on_host(plan, pi) : fetch_sum(plan, pi)) / (double)pi->n;
 }
 
 static double reference(uint64_t steps)

@@ -1,8 +1,8 @@
 /* Device memory: reading, writing and copying. Every word is covered by a sum that the host
  * checks, and what was written is also sampled directly. */
+#include "bench/workloads/stream.h"
 #include "base/embed.h"
 #include "base/mem.h"
-#include "bench/check.h"
 #include "bench/workload.h"
 
 EMBED(stream_source, "kernels/stream.cl");
@@ -10,16 +10,6 @@ EMBED(stream_source, "kernels/stream.cl");
 struct direction {
     bool reads;
     bool writes;
-};
-
-struct stream {
-    uint64_t n;
-    uint64_t offset;
-    uint64_t stride;
-    uint64_t stretch;
-    uint32_t key;
-    struct array *out;
-    struct array *sums;
 };
 
 static void choose_sizes(struct plan *plan, struct stream *stream, unsigned arrays)
@@ -36,40 +26,18 @@ static void choose_sizes(struct plan *plan, struct stream *stream, unsigned arra
         plan->depth *= plan->width;
         plan->width = 1;
     }
-    stream->stretch = (uint64_t)plan->group * plan->depth * plan->width;
 }
 
-static void prepare(struct plan *plan)
+static uint64_t stretch_of(const struct plan *plan)
 {
-    const struct direction *direction = plan->workload->row;
-    struct stream *stream = plan_state(plan, sizeof *stream);
-    unsigned arrays = direction->reads && direction->writes ? 2 : 1;
-    choose_sizes(plan, stream, arrays);
-    uint64_t words = stream->offset + (stream->n - 1) * stream->stride + 1;
-    uint64_t groups = divide_up(stream->n, stream->stretch);
-    struct arg count = INDEX(stream->n);
-    struct arg offset = INDEX(stream->offset);
-    plan->source = stream_source;
-    plan->work = 4.0 * (double)stream->n * arrays;
-    plan_define(plan, "STRIDE=%u", (unsigned)stream->stride);
-
-    struct array *in = direction->reads ? plan_ramp(plan, words) : NULL;
-    stream->key = in ? in->key : plan_key(plan);
-    if (direction->writes) {
-        stream->out = plan_output(plan, ELEMENT_U32, words);
-        plan_step(plan, PHASE_TIMED, in ? "stream_copy" : "stream_write", groups,
-                  ARGS(ARRAY(stream->out), count, offset, in ? ARRAY(in) : UINT(stream->key)));
-    }
-    stream->sums = plan_output(plan, ELEMENT_U32, groups);
-    plan_step(plan, stream->out ? PHASE_CHECK : PHASE_TIMED, "stream_read", groups,
-              ARGS(ARRAY(stream->out ? stream->out : in), count, offset, ARRAY(stream->sums)));
+    return (uint64_t)plan->group * plan->depth * plan->width;
 }
 
 static struct expected expected_sum(const struct plan *plan, uint64_t group)
 {
     const struct stream *stream = plan->state;
-    uint64_t first = group * stream->stretch;
-    uint64_t count = MIN(stream->stretch, stream->n - first);
+    uint64_t first = group * stretch_of(plan);
+    uint64_t count = MIN(stretch_of(plan), stream->n - first);
     uint32_t at = (uint32_t)(stream->offset + first * stream->stride);
     uint32_t start = ramp_word(stream->key, at);
     uint32_t rise = ramp_word(stream->key, at + (uint32_t)stream->stride) - start;
@@ -83,12 +51,38 @@ static struct expected expected_word(const struct plan *plan, uint64_t at)
     return exactly(written ? ramp_word(stream->key, (uint32_t)at) : POISON);
 }
 
-static void verify(struct plan *plan)
+void stream_add_sums(struct plan *plan, enum phase phase, const struct array *words)
 {
     const struct stream *stream = plan->state;
-    check_array(plan, stream->sums, stream->sums->count, expected_sum, 0, 0);
-    if (stream->out)
-        check_array(plan, stream->out, stream->out->count, expected_word, 0, 4);
+    uint64_t groups = divide_up(stream->n, stretch_of(plan));
+    struct array *sums = plan_expect(plan_output(plan, ELEMENT_U32, groups), expected_sum, 0, 0);
+    plan->source = stream_source;
+    plan_define(plan, "STRIDE=%u", (unsigned)stream->stride);
+    plan_step(plan, phase, "stream_read", groups,
+              ARGS(ARRAY(words), INDEX(stream->n), INDEX(stream->offset), ARRAY(sums)));
+}
+
+static void prepare(struct plan *plan)
+{
+    const struct direction *direction = plan->workload->row;
+    struct stream *stream = plan_state(plan, sizeof *stream);
+    unsigned arrays = direction->reads && direction->writes ? 2 : 1;
+    choose_sizes(plan, stream, arrays);
+    uint64_t words = stream->offset + (stream->n - 1) * stream->stride + 1;
+    plan->work = 4.0 * (double)stream->n * arrays;
+
+    struct array *in = direction->reads ? plan_ramp(plan, words) : NULL;
+    stream->key = in ? in->key : plan_key(plan);
+    if (!direction->writes) {
+        stream_add_sums(plan, PHASE_TIMED, in);
+        return;
+    }
+    struct array *out = plan_expect(plan_output(plan, ELEMENT_U32, words), expected_word, 0, 4);
+    plan_step(plan, PHASE_TIMED, in ? "stream_copy" : "stream_write",
+              divide_up(stream->n, stretch_of(plan)),
+              ARGS(ARRAY(out), INDEX(stream->n), INDEX(stream->offset),
+                   in ? ARRAY(in) : UINT(stream->key)));
+    stream_add_sums(plan, PHASE_CHECK, out);
 }
 
 static const struct param_spec *const params[] = {
@@ -109,7 +103,7 @@ static const struct param_spec *const params[] = {
                  .variants =                                                                       \
                      VARIANTS({"cpu", .suits = TRAIT_CPU, .group = 1, .depth = 4096},              \
                               {"portable", .group = 256, .width = 4, .depth = gpu_depth})},        \
-        .prepare = prepare, .verify = verify, .row = &(const struct direction){__VA_ARGS__},       \
+        .prepare = prepare, .row = &(const struct direction){__VA_ARGS__},                         \
     }
 
 const struct workload mem_read_workload =

@@ -1,0 +1,138 @@
+/* D = alpha A' B + beta C for GPUs, where A is k x lda and B is k x ldb.
+ *
+ * A group makes a tile of BM x BN from slabs of BK rows of A and B in local memory, and a work-item
+ * TM x TN of it in registers, as blocks of 4 x 4. Two pipelines hide the waits: later slabs are
+ * fetched, and the next row is read from local memory, while this row is multiplied. */
+
+typedef JOIN(REAL, 4) real4;
+
+#define ITEMS_ACROSS (BN / TN)
+#define ITEMS_DOWN (BM / TM)
+
+/* Slabs move in pieces of 16 bytes. */
+#define PIECE (16 / sizeof(REAL))
+#define A_PIECES (BK * BM / PIECE / GROUP)
+#define B_PIECES (BK * BN / PIECE / GROUP)
+#define SOURCE(from, width, ld, i)                                                                 \
+    ((global const uint4 *)(from + (index_t)(i) * (GROUP / (width / PIECE)) * ld))
+#define TARGET(slab, i) ((local uint4 *)slab + LOCAL_ID + (i)*GROUP)
+
+#ifdef PTX
+#define FETCH(stage)                                                                               \
+    UNROLL for (uint i = 0; i < A_PIECES; i++)                                                     \
+        COPY_ASYNC(TARGET(slab_a[stage], i), SOURCE(a, BM, lda, i));                               \
+    UNROLL for (uint i = 0; i < B_PIECES; i++)                                                     \
+        COPY_ASYNC(TARGET(slab_b[stage], i), SOURCE(b, BN, ldb, i));
+#define ARRIVE(stage) AWAIT_COPIES(STAGES - 2)
+#else
+#define COMMIT_COPIES()
+#define FETCH(stage)                                                                               \
+    UNROLL for (uint i = 0; i < A_PIECES; i++) held_a[i] = *SOURCE(a, BM, lda, i);                 \
+    UNROLL for (uint i = 0; i < B_PIECES; i++) held_b[i] = *SOURCE(b, BN, ldb, i);
+#define ARRIVE(stage)                                                                              \
+    UNROLL for (uint i = 0; i < A_PIECES; i++) * TARGET(slab_a[stage], i) = held_a[i];             \
+    UNROLL for (uint i = 0; i < B_PIECES; i++) * TARGET(slab_b[stage], i) = held_b[i];
+#endif
+
+#define FETCH_NEXT(stage)                                                                          \
+    if (unfetched > 0) {                                                                           \
+        FETCH(stage)                                                                               \
+        a += (index_t)BK * lda;                                                                    \
+        b += (index_t)BK * ldb;                                                                    \
+    }                                                                                              \
+    unfetched--;                                                                                   \
+    COMMIT_COPIES()
+
+#define READ_ROW(buffer, stage, row)                                                               \
+    UNROLL for (uint i = 0; i < TM / 4; i++) row_a[buffer][i] =                                    \
+        slab_a[stage][(row) * (BM / 4) + i * ITEMS_DOWN + y];                                      \
+    UNROLL for (uint j = 0; j < TN / 4; j++) row_b[buffer][j] =                                    \
+        slab_b[stage][(row) * (BN / 4) + j * ITEMS_ACROSS + x];
+
+#define LANE(v, i) ((i) == 0 ? (v).s0 : (i) == 1 ? (v).s1 : (i) == 2 ? (v).s2 : (v).s3)
+
+KERNEL gemm_tiled(uint first_group, global const REAL *a, uint lda, global const REAL *b, uint ldb,
+                  global const REAL *c, global REAL *d, uint m, uint n, uint slabs,
+                  uint split_slabs, REAL alpha, REAL beta)
+{
+    local real4 slab_a[STAGES][BK * BM / 4];
+    local real4 slab_b[STAGES][BK * BN / 4];
+    uint4 held_a[A_PIECES], held_b[B_PIECES];
+    real4 row_a[2][TM / 4], row_b[2][TN / 4];
+    REAL sums[TM][TN];
+
+    uint tiles = (lda / BM) * (ldb / BN);
+    uint split = (uint)GROUP_ID / tiles;
+    uint2 tile = tile_of((uint)GROUP_ID % tiles, lda / BM, ldb / BN);
+    /* 32 neighbours cover 4 x 8 places, in an order in which pairs of them read the same address.
+     */
+    uint y = LOCAL_ID / 32 / (ITEMS_ACROSS / 8) * 4 + LOCAL_ID % 32 / 16 * 2 + LOCAL_ID % 2;
+    uint x = LOCAL_ID / 32 % (ITEMS_ACROSS / 8) * 8 + LOCAL_ID % 16 / 2;
+    index_t first_row = (index_t)split * split_slabs * BK;
+    a +=
+        (first_row + LOCAL_ID / (BM / PIECE)) * lda + tile.x * BM + LOCAL_ID % (BM / PIECE) * PIECE;
+    b +=
+        (first_row + LOCAL_ID / (BN / PIECE)) * ldb + tile.y * BN + LOCAL_ID % (BN / PIECE) * PIECE;
+    int count = min(split_slabs, slabs - split * split_slabs);
+    int unfetched = count;
+
+    UNROLL for (uint i = 0; i < TM * TN; i++) sums[i / TN][i % TN] = 0;
+    UNROLL for (uint stage = 0; stage < STAGES - 1; stage++)
+    {
+        FETCH_NEXT(stage);
+    }
+    ARRIVE(0);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    READ_ROW(0, 0, 0)
+    uint reading = 0;
+    uint writing = STAGES - 1;
+    ROLLED for (; count > 0; count--)
+    {
+        FETCH_NEXT(writing);
+        UNROLL for (uint row = 0; row < BK; row++)
+        {
+            if (row == BK - 1) {
+                ARRIVE(writing);
+                barrier(CLK_LOCAL_MEM_FENCE);
+                writing = reading;
+                reading = reading == STAGES - 1 ? 0 : reading + 1;
+            }
+            READ_ROW((row + 1) % 2, reading, (row + 1) % BK)
+            UNROLL for (uint i = 0; i < TM; i++)
+            {
+                UNROLL for (uint step = 0; step < TN; step++)
+                {
+                    uint j = i % 2 ? TN - 1 - step : step; /* back and forth, to reuse an operand */
+                    sums[i][j] = MULTIPLY_ADD(LANE(row_a[row % 2][i / 4], i % 4),
+                                              LANE(row_b[row % 2][j / 4], j % 4), sums[i][j]);
+                }
+            }
+        }
+    }
+
+    d += (index_t)split * m * n;
+    UNROLL for (uint i = 0; i < TM; i++)
+    {
+        uint row = tile.x * BM + (i / 4 * ITEMS_DOWN + y) * 4 + i % 4;
+        UNROLL for (uint j = 0; j < TN; j += 4)
+        {
+            uint column = tile.y * BN + (j / 4 * ITEMS_ACROSS + x) * 4;
+            index_t at = (index_t)row * n + column;
+#ifdef WHOLE_VECTORS
+            if (row < m && column < n) {
+                real4 value =
+                    alpha * (real4)(sums[i][j], sums[i][j + 1], sums[i][j + 2], sums[i][j + 3]);
+                if (beta != 0)
+                    value += beta * *(global const real4 *)(c + at);
+                *(global real4 *)(d + at) = value;
+            }
+#else
+            UNROLL for (uint lane = 0; lane < 4; lane++)
+            {
+                if (row < m && column + lane < n)
+                    finish(d, c, at + lane, sums[i][j + lane], alpha, beta);
+            }
+#endif
+        }
+    }
+}

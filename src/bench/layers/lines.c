@@ -1,0 +1,113 @@
+#include "bench/layers/lines.h"
+
+#include "base/embed.h"
+#include "base/mem.h"
+#include "base/text.h"
+
+#include <string.h>
+
+EMBED(lines_source, "kernels/lines.cl");
+
+/* The depth is how many floats of its line a work-item should have, if the team can be so large. */
+const struct variant lines_variants[] = {{"cpu", .suits = TRAIT_CPU, .group = 1, .depth = 64},
+                                         {"portable", .group = 256, .width = 4, .depth = 32},
+                                         {0}};
+
+enum {
+    MAX_HELD_FLOATS = 112,  /* of all inputs, in one work-item's registers */
+    LEAST_SPAN_FLOATS = 32, /* that neighbouring work-items read together */
+};
+
+void lines_arrange(struct plan *plan, struct lines *lines, uint64_t length, uint64_t inner,
+                   unsigned inputs)
+{
+    bool along = inner == 1;
+    lines->length = length;
+    lines->inner = inner;
+    lines->count = lines->layer.count / length;
+    if (length > INT32_MAX)
+        plan_fail(plan, RESULT_OUT_OF_MEMORY, "the limit along the axis that is summed is %d",
+                  INT32_MAX);
+    layer_fit_width(plan, along ? length : inner);
+    uint64_t steps = along ? length / plan->width : length;
+    uint64_t span = divide_up(LEAST_SPAN_FLOATS, plan->width);
+    unsigned team = 1;
+    while (team < plan->group && team < steps &&
+           (along || plan->group / team / 2 >= MIN(span, inner / plan->width)) &&
+           (divide_up(steps, team) * plan->width * inputs > plan->depth || (along && team < span)))
+        team *= 2;
+    uint64_t share = divide_up(steps, team);
+    lines->group_lines = (uint64_t)plan->group / team * (along ? 1 : plan->width);
+    plan_define(plan, "TEAM=%u -DHELD=%u%s", team,
+                share * plan->width * inputs <= MAX_HELD_FLOATS ? (unsigned)share : 0,
+                along ? " -DALONG" : "");
+}
+
+void lines_add_step(struct plan *plan, const struct lines *lines)
+{
+    char *name = plan_keep(plan, 64);
+    text_format(name, 64, "%s_%s", plan->workload->info.name,
+                lines->layer.backward ? "backward" : "forward");
+    plan->extra_source = layer_total_source();
+    plan->source = lines_source;
+    plan_define(plan, "USE_%s", name);
+    uint64_t across = lines->inner == 1 ? 1 : plan->width; /* lines in a vector */
+    const struct array *a = lines->a;
+    plan_step(plan, PHASE_TIMED, name, divide_up(lines->count, lines->group_lines),
+              ARGS(ARRAY(a), ARRAY(lines->b ? lines->b : a),
+                   ARRAY(lines->labels ? lines->labels : a), ARRAY(lines->extra ? lines->extra : a),
+                   ARRAY(lines->out), ARRAY(lines->second_out ? lines->second_out : lines->out),
+                   INDEX(lines->count / across), UINT(lines->length * across / plan->width),
+                   INDEX(lines->inner / across), UINT(lines->layer.c), FLOAT(lines->p),
+                   FLOAT(lines->scale)));
+}
+
+void lines_add_loss(struct plan *plan, struct lines *lines, plan_reference *share)
+{
+    lines->out =
+        plan_expect(plan_output(plan, ELEMENT_F32, divide_up(lines->count, lines->group_lines)),
+                    share, LAYER_TOLERANCE, 4 * lines->group_lines * lines->length);
+    lines_add_step(plan, lines);
+    layer_add_totals(plan, lines->out, 1);
+}
+
+struct array *lines_output(struct plan *plan, const struct lines *lines, plan_reference *reference)
+{
+    layer_moves(plan, (double)lines->layer.count);
+    /* Neighbours along a line share its sums. */
+    return plan_expect(plan_output(plan, ELEMENT_F32, lines->layer.count), reference,
+                       LAYER_TOLERANCE, lines->inner == 1 ? 32 : 4 * lines->length);
+}
+
+uint64_t lines_line_of(const struct lines *lines, uint64_t index)
+{
+    return index / (lines->length * lines->inner) * lines->inner + index % lines->inner;
+}
+
+uint64_t lines_index(const struct lines *lines, uint64_t line, uint64_t step)
+{
+    return (line / lines->inner * lines->length + step) * lines->inner + line % lines->inner;
+}
+
+bool lines_cached(struct lines *lines, uint64_t line)
+{
+    if (lines->cached_line == line + 1)
+        return true;
+    lines->cached_line = line + 1;
+    memset(lines->sums, 0, sizeof lines->sums);
+    return false;
+}
+
+struct expected lines_group_loss(const struct plan *plan, uint64_t group,
+                                 double (*loss)(struct lines *lines, uint64_t line))
+{
+    struct lines *lines = plan->state;
+    struct expected sum = {0};
+    for (uint64_t line = group * lines->group_lines;
+         line < MIN((group + 1) * lines->group_lines, lines->count); line++) {
+        double value = loss(lines, line);
+        sum.value += value * lines->scale;
+        sum.scale += (value + 1) * lines->scale;
+    }
+    return sum;
+}
