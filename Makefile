@@ -8,7 +8,7 @@ SANITIZE = -O1 -g -fsanitize=address,undefined,float-cast-overflow -fno-sanitize
 
 PACKAGES = gcc libc6-dev ocl-icd-opencl-dev opencl-c-headers pocl-opencl-icd libmicrohttpd-dev \
 	libcjson-dev libinih-dev curl
-TEST_PACKAGES = check pkg-config python3 clinfo oclgrind promtool
+TEST_PACKAGES = check pkg-config python3 clinfo oclgrind libclblast1 promtool
 LINT_PACKAGES = clang-format clang-tidy flake8 shellcheck check
 
 SOURCES = $(wildcard src/*/*.c src/*/*/*.c)
@@ -50,7 +50,7 @@ $(BUILD)/tests/%.o: tests/%.c | $(AFTER_DEPS)
 	@$(CC) $(BASE_FLAGS) -Wall $(CFLAGS) -c -o $@ $<
 
 $(BUILD)/unit-tests: $(UNIT_OBJECTS) $(OBJECTS)
-	@$(CC) $(CFLAGS) -pthread -o $@ $^ $(LIBS) $$(pkg-config --libs check)
+	@$(CC) $(CFLAGS) -pthread -Wl,--wrap=array_value -o $@ $^ $(LIBS) $$(pkg-config --libs check)
 
 fakes: $(FAKES)
 build/fakes/%.so: tests/fakes/%.c tests/fakes/script.c | $(AFTER_DEPS)

@@ -9,6 +9,13 @@
 #pragma OPENCL EXTENSION cl_khr_fp16 : enable
 #endif
 
+#if defined(KIND_INTEGER) && defined(PTX)
+/* NVIDIA multiplies narrow integers in 32-bit registers. The low bits are the same without cutting
+ * off the high ones after each step, which its compiler would do. */
+#undef TYPE
+#define TYPE uint
+#endif
+
 #if defined(KIND_HALF) && defined(PTX)
 /* NVIDIA has the instruction, but not the extension. */
 typedef uint number;

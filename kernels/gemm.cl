@@ -88,14 +88,23 @@ INLINE void finish(global REAL *d, global const REAL *c, index_t at, scalar sum,
 #endif
 }
 
-/* Where D has too few tiles to fill the device, k is split, and this adds up the parts. */
-KERNEL gemm_join(uint first_group, global const scalar *parts, uint splits, index_t count,
-                 global const REAL *c, global REAL *d, scalar alpha, scalar beta)
+#ifdef JOIN_DEPTH
+/* Finishes D from sums that were left apart: in parts, where k was split because D has too few
+ * tiles to fill the device, or in rows that were padded to whole vectors. */
+KERNEL gemm_join(uint first_group, global const scalar *restrict parts, uint splits, uint m, uint n,
+                 uint padded_n, global const REAL *restrict c, global REAL *restrict d,
+                 scalar alpha, scalar beta)
 {
-    if (ITEM_ID >= count)
-        return;
-    scalar sum = 0;
-    _Pragma("unroll 8") for (uint split = 0; split < splits; split++) sum +=
-        parts[split * count + ITEM_ID];
-    finish(d, c, ITEM_ID, sum, alpha, beta);
+    UNROLL for (uint k = 0; k < JOIN_DEPTH; k++)
+    {
+        index_t at = (GROUP_ID * JOIN_DEPTH + k) * GROUP + LOCAL_ID;
+        index_t inside = min(at, (index_t)m * n - 1);
+        global const scalar *part = parts + inside + inside / n * (padded_n - n);
+        scalar sum = *part;
+        _Pragma("unroll 8") for (uint split = 1; split < splits; split++) sum +=
+            part[(index_t)split * m * padded_n];
+        if (at == inside)
+            finish(d, c, at, sum, alpha, beta);
+    }
 }
+#endif

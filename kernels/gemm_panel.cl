@@ -3,8 +3,8 @@
  * in the order in which it reads them. */
 
 /* out[panel][k][x] = in[(panel * width + x) * x_step + k * k_step], or 0 past the edge. */
-INLINE void pack_panel(index_t item, global const REAL *restrict in, uint extent, uint k,
-                       uint x_step, uint k_step, uint width, global REAL *restrict out)
+INLINE void pack_panel(index_t item, global const REAL *in, uint extent, uint k, uint x_step,
+                       uint k_step, uint width, global REAL *out)
 {
     uint parts = (k + PANEL_K - 1) / PANEL_K;
     index_t first_x = item / parts * width;

@@ -1,4 +1,4 @@
-/* D = alpha A' B + beta C for GPUs, where A is k x lda and B is k x ldb.
+/* D = alpha A' B + beta C for GPUs, where A is k x lda, B is k x ldb, and 4 divides n.
  *
  * A group makes a tile of BM x BN from slabs of BK rows of A and B in local memory, and a work-item
  * TM x TN of it in registers, as blocks of 4 x 4. Two pipelines hide the waits: later slabs are
@@ -34,13 +34,12 @@ typedef JOIN(REAL, 4) real4;
     UNROLL for (uint i = 0; i < B_PIECES; i++) * TARGET(slab_b[stage], i) = held_b[i];
 #endif
 
+/* Past the end it fetches the last slab again, which costs less than a branch in the loop. */
 #define FETCH_NEXT(stage)                                                                          \
-    if (unfetched > 0) {                                                                           \
-        FETCH(stage)                                                                               \
-        a += (index_t)BK * lda;                                                                    \
-        b += (index_t)BK * ldb;                                                                    \
-    }                                                                                              \
+    FETCH(stage)                                                                                   \
     unfetched--;                                                                                   \
+    a += unfetched > 0 ? BK * lda : 0;                                                             \
+    b += unfetched > 0 ? BK * ldb : 0;                                                             \
     COMMIT_COPIES()
 
 #define READ_ROW(buffer, stage, row)                                                               \
@@ -118,7 +117,6 @@ KERNEL gemm_tiled(uint first_group, global const REAL *a, uint lda, global const
         {
             uint column = tile.y * BN + (j / 4 * ITEMS_ACROSS + x) * 4;
             index_t at = (index_t)row * n + column;
-#ifdef WHOLE_VECTORS
             if (row < m && column < n) {
                 real4 value =
                     alpha * (real4)(sums[i][j], sums[i][j + 1], sums[i][j + 2], sums[i][j + 3]);
@@ -126,13 +124,6 @@ KERNEL gemm_tiled(uint first_group, global const REAL *a, uint lda, global const
                     value += beta * *(global const real4 *)(c + at);
                 *(global real4 *)(d + at) = value;
             }
-#else
-            UNROLL for (uint lane = 0; lane < 4; lane++)
-            {
-                if (row < m && column + lane < n)
-                    finish(d, c, at + lane, sums[i][j + lane], alpha, beta);
-            }
-#endif
         }
     }
 }

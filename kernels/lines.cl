@@ -3,7 +3,11 @@
  * A line is all the values along that axis. A team of TEAM work-items shares one. If inner is 1
  * (ALONG), vectors run along the line; otherwise a vector is WIDTH neighbouring lines. Where a
  * work-item's share fits in registers (HELD vectors), the inputs are read once; else once for each
- * sweep. All sizes here count vectors. */
+ * sweep. All sizes here count vectors.
+ *
+ * Where lines are too few to fill the device, each is cut into PARTS, and the kernel is launched
+ * once for each of its sweeps: that sweep leaves its part's outcome in `partials`, from where the
+ * later launches take it. */
 
 #define COLUMNS (GROUP / TEAM)
 #ifdef ALONG
@@ -12,6 +16,7 @@
 #define POSITIONS (step * WIDTH + LANES)
 #define PER_LINE(type, array) ((VECTOR(type))array[line])
 #define FIRST_LANE(v) FOLD_LANES(v, FIRST)
+#define ONE_LANE(v, others) (LANES == 0 ? (floats)(v) : (floats)(others))
 typedef float per_line;
 #else
 #define MEMBER (LOCAL_ID / COLUMNS)
@@ -19,6 +24,7 @@ typedef float per_line;
 #define POSITIONS ((VECTOR(uint))step)
 #define PER_LINE(type, array) (((global const VECTOR(type) *)array)[line])
 #define FIRST_LANE(v) (v)
+#define ONE_LANE(v, others) (v)
 typedef floats per_line;
 #endif
 #define FIRST(a, b) (a)
@@ -76,7 +82,7 @@ DEFINE_TEAM_FOLD(team_max, fmax)
 #define ADD_TO(sum, lost, value) sum += (value)
 #else
 #define EACH(body)                                                                                 \
-    _Pragma("unroll 4") for (uint step = MEMBER; step < length; step += TEAM)                      \
+    _Pragma("unroll 8") for (uint step = first + MEMBER; step < (IS_DUE ? end : 0); step += TEAM)  \
     {                                                                                              \
         body;                                                                                      \
     }
@@ -86,11 +92,23 @@ DEFINE_TEAM_FOLD(team_max, fmax)
 #define ADD_TO(sum, lost, value) ACCUMULATE(floats, sum, lost, value)
 #endif
 
+/* Ends a sweep: combines `name` over the team, and over the parts if an earlier launch made them.
+ */
+#define IS_DUE (PARTS == 1 || sweep == due)
+#define CONCLUDE(name, team_fold, combine, nothing)                                                \
+    if (PARTS > 1 && sweep < due)                                                                  \
+        for (uint i = MEMBER; i < PARTS; i += TEAM)                                                \
+            name = combine(name, ONE_LANE(partials[(sweep * lines + line) * PARTS + i], nothing)); \
+    name = team_fold(name, scratch);                                                               \
+    if (PARTS > 1 && sweep == due && live && MEMBER == 0)                                          \
+        partials[(sweep * lines + line) * PARTS + part] = FIRST_LANE(name);                        \
+    sweep++
+
 /* Defines `floats name` as the sum of the value over the line. */
 #define SUM(name, value)                                                                           \
     floats name = 0, name##_lost = 0;                                                              \
     EACH(ADD_TO(name, name##_lost, value))                                                         \
-    name = team_sum(name, scratch)
+    CONCLUDE(name, team_sum, ADD, 0)
 
 #define WRITE(array, value) EACH(if (live) array[AT] = (value))
 
@@ -100,37 +118,43 @@ DEFINE_TEAM_FOLD(team_max, fmax)
                 global const floats *restrict b, global const uint *restrict labels,               \
                 global const float *restrict extra, global floats *restrict out,                   \
                 global floats *restrict second_out, index_t lines, uint length, index_t inner,     \
-                uint channels, float p, float scale)                                               \
+                uint channels, float p, float scale, global per_line *partials, uint due)          \
     {                                                                                              \
         local per_line scratch[GROUP];                                                             \
-        bool live = GROUP_ID * COLUMNS + COLUMN < lines;                                           \
-        index_t line = min(GROUP_ID * COLUMNS + COLUMN, lines - 1);                                \
+        bool live = GROUP_ID / PARTS * COLUMNS + COLUMN < lines;                                   \
+        index_t line = min(GROUP_ID / PARTS * COLUMNS + COLUMN, lines - 1);                        \
         index_t base = line / inner * length * inner + line % inner;                               \
+        uint part = GROUP_ID % PARTS;                                                              \
+        uint part_length = (length + PARTS * TEAM - 1) / (PARTS * TEAM) * TEAM;                    \
+        uint first = part * part_length;                                                           \
+        uint end = min(first + part_length, length);                                               \
+        uint sweep = 0;                                                                            \
         HOLD(inputs)
 #define END }
 
 #define WRITE_PER_LINE(array, value)                                                               \
-    if (live && MEMBER == 0)                                                                       \
+    if (live && MEMBER == 0 && part == 0 && IS_DUE)                                                \
     ((global per_line *)array)[line] = FIRST_LANE(value)
 
-/* A group's share of a loss. */
+/* A group's share of a loss, from each line's. */
 #define WRITE_LOSS(value)                                                                          \
     local float group_scratch[GROUP];                                                              \
-    floats loss = live && MEMBER == 0 ? (value)*scale : ZERO;                                      \
-    float group_loss = add_float_group(LOSS_OF_LINES(loss), group_scratch);                        \
-    if (LOCAL_ID == 0)                                                                             \
-    ((global float *)out)[GROUP_ID] = group_loss
-#ifdef ALONG
-#define LOSS_OF_LINES(v) FIRST_LANE(v)
+    floats loss = live && MEMBER == 0 ? ONE_LANE((value)*scale, 0) : ZERO;                         \
+    float group_loss = add_float_group(FOLD_LANES(loss, ADD), group_scratch);                      \
+    if (LOCAL_ID == 0 && part == 0 && IS_DUE)                                                      \
+    ((global float *)out)[GROUP_ID / PARTS] = group_loss
+
+#ifdef PTX /* NVIDIA's is good to two units in the last place, which others do not promise */
+#define EXP native_exp
 #else
-#define LOSS_OF_LINES(v) FOLD_LANES(v, ADD)
+#define EXP exp
 #endif
 
 #define SOFTMAX_TERMS                                                                              \
     floats top = -INFINITY;                                                                        \
     EACH(top = fmax(top, A))                                                                       \
-    top = team_max(top, scratch);                                                                  \
-    SUM(total, exp(A - top));                                                                      \
+    CONCLUDE(top, team_max, fmax, -INFINITY);                                                      \
+    SUM(total, EXP(A - top));                                                                      \
     floats share = 1.0F / total
 #define IS_LABEL (POSITIONS == label)
 
@@ -145,23 +169,27 @@ DEFINE_TEAM_FOLD(team_max, fmax)
 #ifdef USE_softmax_forward
 LINE_KERNEL(softmax_forward, 1)
     SOFTMAX_TERMS;
-    WRITE(out, exp(A - top) * share)
+    WRITE(out, EXP(A - top) * share)
 END
 #endif
 
 #ifdef USE_softmax_backward
 LINE_KERNEL(softmax_backward, 2)
     SOFTMAX_TERMS;
-    SUM(inward, exp(A - top) * share * B);
-    WRITE(out, exp(A - top) * share * (B - inward))
+    SUM(inward, EXP(A - top) * share * B);
+    WRITE(out, EXP(A - top) * share * (B - inward))
 END
 #endif
 
 #ifdef USE_softmax_loss_forward
 LINE_KERNEL(softmax_loss_forward, 1)
     VECTOR(uint) label = PER_LINE(uint, labels) % channels;
-    SOFTMAX_TERMS;
+#ifdef ALONG
+    floats chosen = ((global const float *)(a + base))[FIRST_LANE(label)];
+#else /* a load for each lane would cost more than this sweep */
     SUM(chosen, IS_LABEL ? A : ZERO);
+#endif
+    SOFTMAX_TERMS;
     WRITE_LOSS(log(total) + (top - chosen));
 END
 #endif
@@ -171,7 +199,7 @@ LINE_KERNEL(softmax_loss_backward, 1)
     VECTOR(uint) label = PER_LINE(uint, labels) % channels;
     float weight = extra[0] * scale;
     SOFTMAX_TERMS;
-    WRITE(out, (exp(A - top) * share - (IS_LABEL ? (floats)1 : ZERO)) * weight)
+    WRITE(out, (EXP(A - top) * share - (IS_LABEL ? (floats)1 : ZERO)) * weight)
 END
 #endif
 
@@ -226,8 +254,8 @@ END
 LINE_KERNEL(prelu_backward, 2)
     float slope = extra[line % channels];
     WRITE(out, A > 0 ? B : slope * B)
-    SUM(part, A > 0 ? ZERO : A * B);
-    WRITE_PER_LINE(second_out, part);
+    SUM(gradient, A > 0 ? ZERO : A * B);
+    WRITE_PER_LINE(second_out, gradient);
 END
 #endif
 

@@ -19,8 +19,17 @@ KERNEL total(uint first_group, global const float *parts, index_t count, uint to
     local float scratch[GROUP];
     float sum = 0;
     float lost = 0;
-    _Pragma("unroll 8") for (index_t i = GROUP_ID + (index_t)LOCAL_ID * totals; i < count;
-                             i += (index_t)GROUP * totals) ACCUMULATE(float, sum, lost, parts[i]);
+    /* Eight loads at once, as one group alone would wait for each. */
+    index_t step = (index_t)GROUP * totals;
+    for (index_t i = GROUP_ID + (index_t)LOCAL_ID * totals; i < count; i += 8 * step) {
+        float eight = 0;
+        UNROLL for (uint k = 0; k < 8; k++)
+        {
+            float part = parts[min(i + k * step, count - 1)];
+            eight += i + k * step < count ? part : 0;
+        }
+        ACCUMULATE(float, sum, lost, eight);
+    }
     sum = add_float_group(sum, scratch);
     if (LOCAL_ID == 0)
         out[GROUP_ID] = sum;

@@ -9,7 +9,7 @@
 #endif
 
 #define INSIDE(y, x) ((uint)(y) < H && (uint)(x) < W)
-#define FOR_WINDOW(i, j) SMALL for (int i = 0; i < SIZE; i++) SMALL for (int j = 0; j < SIZE; j++)
+#define FOR_WINDOW(i, j) SMALL for (int i = 0; i < SIZE; i++) UNROLL for (int j = 0; j < SIZE; j++)
 
 /* Each work-item has DEPTH neighbouring rows at one place x of a grid over each plane, and shares
  * among them the loads that overlap. */
@@ -31,18 +31,43 @@
     }                                                                                              \
     }
 
-/* The first of a window's greatest values, and where it is. A place outside the plane counts as the
- * nearest inside, which changes neither. */
-INLINE float find_max(global const float *plane, int y, int x, int2 *where)
+/* The backward passes go by cells of STRIDE x STRIDE inputs, which the same few windows reach. */
+#define CELLS(extent) (((extent) + PAD + STRIDE - 1) / STRIDE)
+
+/* The usual case, in which every cell's rows are aligned pairs. */
+#if STRIDE == 2 && W % 2 == 0 && PAD % 2 == 0
+#define PAIRS
+#endif
+
+/* The first of the greatest values of the window (y, x - back), and its offset in the window,
+ * counted by rows. A place past the end of the plane repeats an earlier one, and so never comes
+ * first. */
+INLINE float find_max(global const float *plane, int y, int x, int back, int *where)
 {
-    float best = -INFINITY;
-    FOR_WINDOW(i, j)
+    /* Row by row, since windows that overlap then share the work on a row. */
+    float best = 0;
+    SMALL for (int i = 0; i < SIZE; i++)
     {
-        int2 at =
-            (int2)(clamp(x * STRIDE - PAD + j, 0, W - 1), clamp(y * STRIDE - PAD + i, 0, H - 1));
-        float value = plane[(index_t)at.y * W + at.x];
-        *where = value > best ? at : *where;
-        best = fmax(best, value);
+        int row = y * STRIDE - PAD + i;
+        float row_best = 0;
+        int row_where = 0;
+        SMALL for (int j = 0; j < SIZE; j++)
+        {
+            int offset = j - back * STRIDE - PAD;
+            int column = x * STRIDE + offset;
+            global const float *start = plane + (index_t)clamp(row, 0, H - 1) * W;
+#ifdef PAIRS
+            float2 pair = ((global const float2 *)start)[clamp(x + (offset >> 1), 0, W / 2 - 1)];
+            float value = offset & 1 ? pair.y : pair.x;
+#else
+            float value = start[clamp(column, 0, W - 1)];
+#endif
+            value = PAD > 0 && (row < 0 || column < 0) ? -INFINITY : value;
+            row_where = j > 0 && value > row_best ? j : row_where;
+            row_best = j > 0 ? fmax(row_best, value) : value;
+        }
+        *where = i == 0 || row_best > best ? i * SIZE + row_where : *where;
+        best = i > 0 ? fmax(best, row_best) : row_best;
     }
     return best;
 }
@@ -53,16 +78,14 @@ INLINE float share_of(int y, int x)
     return 1.0F / (min(SIZE, H + 2 * PAD - y * STRIDE) * min(SIZE, W + 2 * PAD - x * STRIDE));
 }
 
-/* The backward passes go by cells of STRIDE x STRIDE inputs, which the same few windows reach. */
-#define CELLS(extent) (((extent) + PAD + STRIDE - 1) / STRIDE)
 #define REACH ((SIZE - 1) / STRIDE)
 #define FOR_CELL(i, j) SMALL for (int i = 0; i < STRIDE; i++) SMALL for (int j = 0; j < STRIDE; j++)
 
 // clang-format off
 #ifdef USE_max_forward
 WINDOW_KERNEL(max_forward, OH, OW)
-    int2 where = 0;
-    float best = find_max(in + plane * H * W, y, x, &where);
+    int where = 0;
+    float best = find_max(in + plane * H * W, y, x, 0, &where);
     if (live)
         out[(plane * OH + y) * OW + x] = best;
 END
@@ -97,16 +120,17 @@ WINDOW_KERNEL(average_backward, CELLS(H), CELLS(W))
             continue;
         float value = gradient[(plane * OH + clamp(window.y, 0, OH - 1)) * OW + clamp(window.x, 0, OW - 1)];
 #ifdef USE_max_backward
-        int2 where = 0;
-        find_max(in + plane * H * W, window.y, window.x, &where);
-        FOR_CELL(i, j)
-            sums[i][j] += exists && where.y == corner.y + i && where.x == corner.x + j ? value : 0;
+        int where = 0;
+        find_max(in + plane * H * W, window.y, x, back, &where);
+        value = exists ? value : 0;
+        FOR_CELL(i, j) if (up * STRIDE + i < SIZE && back * STRIDE + j < SIZE)
+            sums[i][j] += where == (up * STRIDE + i) * SIZE + back * STRIDE + j ? value : 0;
 #else
         value = exists ? value * share_of(window.y, window.x) : 0;
         FOR_CELL(i, j) if (up * STRIDE + i < SIZE && back * STRIDE + j < SIZE) sums[i][j] += value;
 #endif
     }
-#if STRIDE == 2 && W % 2 == 0 && PAD % 2 == 0
+#ifdef PAIRS
     UNROLL for (int i = 0; i < 2; i++) if (live && INSIDE(corner.y + i, corner.x))
         *(global float2 *)(out + (plane * H + corner.y + i) * W + corner.x) = (float2)(sums[i][0], sums[i][1]);
 #else

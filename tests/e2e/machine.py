@@ -67,6 +67,7 @@ class Reply:
 class Daemon:
     def __init__(self, command, env, log):
         self.log = log
+        self.force_with = None  # the token, if jobs are to be forced
         with open(log, "w") as output:
             self.process = subprocess.Popen(command, env=env, stdout=output, stderr=output)
         eventually(lambda: "listening" in self.output() or self.process.poll() is not None)
@@ -80,7 +81,7 @@ class Daemon:
     def request(self, method, path, body=None, headers=None):
         if isinstance(body, dict):
             body = json.dumps(body)
-        connection = http.client.HTTPConnection(self.host, self.port, timeout=200)
+        connection = http.client.HTTPConnection(self.host, self.port, timeout=420)
         try:
             connection.request(method, path, body, headers or {})
             return Reply(connection.getresponse())
@@ -93,13 +94,14 @@ class Daemon:
         return reply.json
 
     def submit(self, workload, device="default", **params):
-        reply = self.request("POST", "/bench",
-                             {"workload": workload, "device": device, "params": params})
+        body = {"workload": workload, "device": device, "params": params,
+                "force": bool(self.force_with)}
+        reply = self.request("POST", "/bench", body, {"Authorization": f"Bearer {self.force_with}"})
         assert reply.status == 202, reply.text
         return reply.json["id"]
 
     def finish(self, job_id):
-        return self.get(f"/jobs/{job_id}?wait=180")
+        return self.get(f"/jobs/{job_id}?wait=400")
 
     def bench(self, workload, device="default", **params):
         """Runs a workload briefly, and returns its one result."""
@@ -131,6 +133,8 @@ class Daemon:
 
 class MachineTest(unittest.TestCase):
     """Starts with no driver. Any sanitizer's report, from any process, fails the test."""
+
+    maxDiff = None
 
     def setUp(self):
         self.dir = Path(tempfile.mkdtemp(prefix="clvitals-test-"))

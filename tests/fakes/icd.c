@@ -4,8 +4,10 @@
  *   platform, devices[]  {property id: bytes in hex, or an error code}, over PoCL's own
  *   abort, hang, delay, errors   by the name of a call
  *   no_platform, group_limit, alloc_limit, timestamp_factor
+ *   drop_transfers       a size: reads and writes of that many bytes do nothing
  *   skip                 a kernel's name, "*" for a workload's own, or "all": it does no work
- *   spoil                {kernel, offset, flip, set}: changes bits in each buffer that it may write
+ *   spoil                {kernel, offset, flip, add, set}: changes bits in each buffer that it may
+ * write
  */
 #define CL_TARGET_OPENCL_VERSION 300
 #define CL_USE_DEPRECATED_OPENCL_1_1_APIS
@@ -36,7 +38,6 @@ static struct object platform = {&ours};
 static struct object devices[MAX_DEVICES];
 static struct binding {
     cl_kernel kernel;
-    cl_uint index;
     cl_mem memory;
 } bindings[MAX_BINDINGS];
 static size_t binding_count;
@@ -178,9 +179,12 @@ static cl_int set_arg(cl_kernel kernel, cl_uint index, size_t size, const void *
     real.clGetKernelArgInfo(kernel, index, CL_KERNEL_ARG_ADDRESS_QUALIFIER, sizeof space, &space,
                             NULL);
     real.clGetKernelArgInfo(kernel, index, CL_KERNEL_ARG_TYPE_QUALIFIER, sizeof type, &type, NULL);
-    if (space == CL_KERNEL_ARG_ADDRESS_GLOBAL && !(type & CL_KERNEL_ARG_TYPE_CONST) &&
+    bool known = false;
+    for (size_t i = 0; i < binding_count && size == sizeof(cl_mem); i++)
+        known |= bindings[i].kernel == kernel && bindings[i].memory == *(const cl_mem *)value;
+    if (!known && space == CL_KERNEL_ARG_ADDRESS_GLOBAL && !(type & CL_KERNEL_ARG_TYPE_CONST) &&
         binding_count < MAX_BINDINGS)
-        bindings[binding_count++] = (struct binding){kernel, index, *(const cl_mem *)value};
+        bindings[binding_count++] = (struct binding){kernel, *(const cl_mem *)value};
     return real.clSetKernelArg(kernel, index, size, value);
 }
 
@@ -207,6 +211,7 @@ static void spoil(cl_command_queue queue, cl_mem memory, const cJSON *order)
     if (real.clEnqueueReadBuffer(queue, memory, CL_TRUE, offset, sizeof bits, &bits, 0, NULL, NULL))
         return;
     bits ^= strtoull(script_text(order, "flip"), NULL, 0);
+    bits += strtoull(script_text(order, "add"), NULL, 0);
     bits |= strtoull(script_text(order, "set"), NULL, 0);
     real.clEnqueueWriteBuffer(queue, memory, CL_TRUE, offset, sizeof bits, &bits, 0, NULL, NULL);
 }
@@ -220,7 +225,7 @@ static cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimension
         code = CL_INVALID_WORK_GROUP_SIZE;
     if (!code)
         code = is_named(kernel, script_text(script(), "skip"))
-                   ? real.clEnqueueMarker(queue, event)
+                   ? event ? real.clEnqueueMarker(queue, event) : CL_SUCCESS
                    : real.clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, global, local,
                                                  waits, wait_list, event);
     if (!code && event)
@@ -230,6 +235,29 @@ static cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimension
         if (bindings[i].kernel == kernel && is_named(kernel, script_text(order, "kernel")))
             spoil(queue, bindings[i].memory, order);
     return code;
+}
+
+static bool is_dropped(size_t size)
+{
+    return (double)size == script_number(script(), "drop_transfers", -1);
+}
+
+static cl_int read_buffer(cl_command_queue queue, cl_mem memory, cl_bool blocking, size_t offset,
+                          size_t size, void *out, cl_uint waits, const cl_event *list,
+                          cl_event *event)
+{
+    return is_dropped(size) ? CL_SUCCESS
+                            : real.clEnqueueReadBuffer(queue, memory, blocking, offset, size, out,
+                                                       waits, list, event);
+}
+
+static cl_int write_buffer(cl_command_queue queue, cl_mem memory, cl_bool blocking, size_t offset,
+                           size_t size, const void *in, cl_uint waits, const cl_event *list,
+                           cl_event *event)
+{
+    return is_dropped(size) ? CL_SUCCESS
+                            : real.clEnqueueWriteBuffer(queue, memory, blocking, offset, size, in,
+                                                        waits, list, event);
 }
 
 static cl_int finish(cl_command_queue queue)
@@ -270,6 +298,8 @@ static void load_pocl(void)
     ours.clGetKernelWorkGroupInfo = get_group_info;
     ours.clSetKernelArg = set_arg;
     ours.clEnqueueNDRangeKernel = launch;
+    ours.clEnqueueReadBuffer = read_buffer;
+    ours.clEnqueueWriteBuffer = write_buffer;
     ours.clFinish = finish;
     ours.clGetEventProfilingInfo = get_timestamp;
 }

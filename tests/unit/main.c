@@ -20,6 +20,7 @@ int main(void)
     add_stats_tests(tests);
     add_access_tests(tests);
     add_config_tests(tests);
+    add_gradient_tests(tests);
     Suite *suite = suite_create("clvitals");
     suite_add_tcase(suite, tests);
     SRunner *runner = srunner_create(suite);

@@ -10,6 +10,7 @@ void add_job_tests(TCase *tests);
 void add_stats_tests(TCase *tests);
 void add_access_tests(TCase *tests);
 void add_config_tests(TCase *tests);
+void add_gradient_tests(TCase *tests);
 
 /* A seeded stream of numbers below a limit, for property tests. */
 uint32_t draw(uint32_t *state, uint32_t limit);

@@ -18,7 +18,7 @@ struct tile {
 };
 
 static const struct tile ptx_fp32_tiles[] = {
-    {128, 128, 8, 16, 8, 4, 1}, {64, 64, 16, 8, 4, 3, 0.75}, {32, 32, 16, 4, 4, 4, 0.5}, {0}};
+    {128, 64, 8, 16, 8, 4, 1}, {64, 64, 16, 8, 4, 3, 0.75}, {32, 32, 16, 4, 4, 4, 0.5}, {0}};
 static const struct tile fp32_tiles[] = {
     {128, 128, 8, 8, 8, 2, 1}, {64, 64, 16, 8, 4, 2, 0.8}, {32, 32, 16, 4, 4, 2, 0.55}, {0}};
 static const struct tile fp64_tiles[] = {{64, 64, 8, 8, 4, 2, 1}, {32, 32, 8, 4, 4, 2, 0.7}, {0}};
@@ -45,7 +45,9 @@ static double cost_of(const struct plan *plan, const struct product *product,
     const struct tile *tile = tiling->tile;
     double units = plan->traits->compute_units;
     double tiles = (double)(divide_up(product->m, tile->bm) * divide_up(product->n, tile->bn));
-    double rounds = ceil(tiles * (double)tiling->splits / units);
+    /* A unit has four schedulers, so groups of fewer than 128 work-items run side by side. */
+    double abreast = fmax(128.0 / group_of(product, tile), 1);
+    double rounds = abreast * ceil(tiles * (double)tiling->splits / units / abreast);
     /* A unit needs about 256 work-items to be busy, and a group takes a while to get going. */
     double fullness = fmin(0.6 + 0.4 * rounds * group_of(product, tile) / 256, 1);
     double depth = (double)(tiling->split_slabs * tile->bk) + 48;
@@ -113,14 +115,15 @@ void product_add_tile_steps(struct plan *plan, const struct product *product)
         return;
     }
     bool halves = product->precision == PRECISION_FP16;
-    bool split = tiling.splits > 1;
     uint64_t m = product->m;
     uint64_t n = product->n;
+    uint64_t padded_n = halves ? n : round_up(n, 4);
+    bool apart = tiling.splits > 1 || padded_n != n;
     plan->group = group_of(product, tile);
     plan->source = halves ? mma_source : tiled_source;
     plan_define(plan, "BM=%u -DBN=%u -DBK=%u -DTM=%u -DTN=%u -DSTAGES=%u%s%s", tile->bm, tile->bn,
                 tile->bk, tile->tm, tile->tn, tile->stages,
-                n % (halves ? 2 : 4) ? "" : " -DWHOLE_VECTORS", split && halves ? " -DSPLIT" : "");
+                halves && n % 2 == 0 ? " -DWHOLE_VECTORS" : "", apart && halves ? " -DSPLIT" : "");
     char name[32];
     text_format(name, sizeof name, "%ux%ux%u", tile->bm, tile->bn, tile->bk);
     json_add_text(plan->details, "tile", name);
@@ -132,19 +135,22 @@ void product_add_tile_steps(struct plan *plan, const struct product *product)
                : as_tiles(plan, product->a, !product->trans_a, product->k, m, tile->bk, tile->bm);
     struct array *b =
         as_tiles(plan, product->b, product->trans_b, product->k, n, tile->bk, tile->bn);
-    struct array *out =
-        split ? plan_output(plan, halves ? ELEMENT_F32 : product->d->element, tiling.splits * m * n)
-              : product->d;
+    struct array *out = apart ? plan_output(plan, halves ? ELEMENT_F32 : product->d->element,
+                                            tiling.splits * m * padded_n)
+                              : product->d;
     plan_step(plan, PHASE_TIMED, halves ? "gemm_mma" : "gemm_tiled",
               divide_up(m, tile->bm) * divide_up(n, tile->bn) * tiling.splits,
               ARGS(ARRAY(a), UINT(halves ? tiling.slabs * tile->bk : round_up(m, tile->bm)),
                    ARRAY(b), UINT(round_up(n, tile->bn)), ARRAY(product->c), ARRAY(out), UINT(m),
-                   UINT(n), UINT(tiling.slabs), UINT(tiling.split_slabs),
-                   product_scalar(product, split ? 1 : product->alpha),
-                   product_scalar(product, split ? 0 : product->beta)));
-    if (split)
-        plan_step(plan, PHASE_TIMED, "gemm_join", divide_up(m * n, plan->group),
-                  ARGS(ARRAY(out), UINT(tiling.splits), INDEX(m * n), ARRAY(product->c),
-                       ARRAY(product->d), product_scalar(product, product->alpha),
-                       product_scalar(product, product->beta)));
+                   UINT(padded_n), UINT(tiling.slabs), UINT(tiling.split_slabs),
+                   product_scalar(product, apart ? 1 : product->alpha),
+                   product_scalar(product, apart ? 0 : product->beta)));
+    if (!apart)
+        return;
+    unsigned join_depth = m * n > 1 << 20 ? 4 : 1;
+    plan_define(plan, "JOIN_DEPTH=%u", join_depth);
+    plan_step(plan, PHASE_TIMED, "gemm_join", divide_up(m * n, (uint64_t)plan->group * join_depth),
+              ARGS(ARRAY(out), UINT(tiling.splits), UINT(m), UINT(n), UINT(padded_n),
+                   ARRAY(product->c), ARRAY(product->d), product_scalar(product, product->alpha),
+                   product_scalar(product, product->beta)));
 }

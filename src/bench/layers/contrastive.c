@@ -65,13 +65,13 @@ static void prepare(struct plan *plan)
     lines->scale = 1 / (double)lines->count;
     layer_moves(plan, (double)(2 * layer->count + lines->count));
     if (!layer->backward) {
-        lines_add_loss(plan, lines, expect_loss);
+        lines_add_loss(plan, lines, expect_loss, 1);
         return;
     }
     lines->extra = plan_input(plan, ELEMENT_F32, 1, 1, 1);
     lines->out = lines_output(plan, lines, expect_gradient);
     lines->second_out = lines_output(plan, lines, expect_opposite);
-    lines_add_step(plan, lines);
+    lines_add_step(plan, lines, 1);
 }
 
 static const struct param_spec margin = {

@@ -38,7 +38,7 @@ static void prepare(struct plan *plan)
                              LAYER_TOLERANCE, 2 * lines->length);
     plan->compare_with_copy = true;
     layer_moves(plan, (double)(m * n + m + n));
-    lines_add_step(plan, lines);
+    lines_add_step(plan, lines, 1);
 }
 
 static const struct param_spec rows = {"m", PARAM_COUNT, "Rows", 1, 1 << 24};

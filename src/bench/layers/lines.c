@@ -9,11 +9,13 @@
 EMBED(lines_source, "kernels/lines.cl");
 
 /* The depth is how many floats of its line a work-item should have, if the team can be so large. */
-const struct variant lines_variants[] = {{"cpu", .suits = TRAIT_CPU, .group = 1, .depth = 64},
+const struct variant lines_variants[] = {{"ptx", TRAIT_PTX, .group = 256, .width = 4, .depth = 64},
+                                         {"cpu", .suits = TRAIT_CPU, .group = 1, .depth = 64},
                                          {"portable", .group = 256, .width = 4, .depth = 32},
                                          {0}};
 
 enum {
+    MAX_PARTS = 1024,
     MAX_HELD_FLOATS = 112,  /* of all inputs, in one work-item's registers */
     LEAST_SPAN_FLOATS = 32, /* that neighbouring work-items read together */
 };
@@ -38,12 +40,16 @@ void lines_arrange(struct plan *plan, struct lines *lines, uint64_t length, uint
         team *= 2;
     uint64_t share = divide_up(steps, team);
     lines->group_lines = (uint64_t)plan->group / team * (along ? 1 : plan->width);
-    plan_define(plan, "TEAM=%u -DHELD=%u%s", team,
-                share * plan->width * inputs <= MAX_HELD_FLOATS ? (unsigned)share : 0,
-                along ? " -DALONG" : "");
+    bool held = share * plan->width * inputs <= MAX_HELD_FLOATS;
+    uint64_t wanted_groups = 16ULL * plan->traits->compute_units;
+    lines->parts =
+        held ? 1 : MIN(wanted_groups / divide_up(lines->count, lines->group_lines), share / 8);
+    lines->parts = MIN(MAX(lines->parts, 1), MAX_PARTS);
+    plan_define(plan, "TEAM=%u -DHELD=%u -DPARTS=%u%s", team, held ? (unsigned)share : 0,
+                (unsigned)lines->parts, along ? " -DALONG" : "");
 }
 
-void lines_add_step(struct plan *plan, const struct lines *lines)
+void lines_add_step(struct plan *plan, const struct lines *lines, unsigned folds)
 {
     char *name = plan_keep(plan, 64);
     text_format(name, 64, "%s_%s", plan->workload->info.name,
@@ -53,21 +59,26 @@ void lines_add_step(struct plan *plan, const struct lines *lines)
     plan_define(plan, "USE_%s", name);
     uint64_t across = lines->inner == 1 ? 1 : plan->width; /* lines in a vector */
     const struct array *a = lines->a;
-    plan_step(plan, PHASE_TIMED, name, divide_up(lines->count, lines->group_lines),
-              ARGS(ARRAY(a), ARRAY(lines->b ? lines->b : a),
-                   ARRAY(lines->labels ? lines->labels : a), ARRAY(lines->extra ? lines->extra : a),
-                   ARRAY(lines->out), ARRAY(lines->second_out ? lines->second_out : lines->out),
-                   INDEX(lines->count / across), UINT(lines->length * across / plan->width),
-                   INDEX(lines->inner / across), UINT(lines->layer.c), FLOAT(lines->p),
-                   FLOAT(lines->scale)));
+    bool cut = lines->parts > 1;
+    struct array *partials =
+        plan_output(plan, ELEMENT_F32, cut && folds ? folds * lines->count * lines->parts : 1);
+    for (unsigned due = cut ? 0 : folds; due <= folds; due++)
+        plan_step(
+            plan, PHASE_TIMED, name, divide_up(lines->count, lines->group_lines) * lines->parts,
+            ARGS(ARRAY(a), ARRAY(lines->b ? lines->b : a), ARRAY(lines->labels ? lines->labels : a),
+                 ARRAY(lines->extra ? lines->extra : a), ARRAY(lines->out),
+                 ARRAY(lines->second_out ? lines->second_out : lines->out),
+                 INDEX(lines->count / across), UINT(lines->length * across / plan->width),
+                 INDEX(lines->inner / across), UINT(lines->layer.c), FLOAT(lines->p),
+                 FLOAT(lines->scale), ARRAY(partials), UINT(due)));
 }
 
-void lines_add_loss(struct plan *plan, struct lines *lines, plan_reference *share)
+void lines_add_loss(struct plan *plan, struct lines *lines, plan_reference *share, unsigned folds)
 {
     lines->out =
         plan_expect(plan_output(plan, ELEMENT_F32, divide_up(lines->count, lines->group_lines)),
                     share, LAYER_TOLERANCE, 4 * lines->group_lines * lines->length);
-    lines_add_step(plan, lines);
+    lines_add_step(plan, lines, folds);
     layer_add_totals(plan, lines->out, 1);
 }
 

@@ -9,6 +9,7 @@ struct lines {
     uint64_t length;
     uint64_t inner;
     uint64_t count;       /* of lines */
+    uint64_t parts;       /* that each is cut into */
     uint64_t group_lines; /* how many of them one group has */
 
     /* The kernel's arguments; the arrays may be NULL. */
@@ -27,11 +28,12 @@ extern const struct variant lines_variants[];
 void lines_arrange(struct plan *plan, struct lines *lines, uint64_t length, uint64_t inner,
                    unsigned inputs);
 
-/* Adds the step NAME_forward or NAME_backward, where NAME is the workload's. */
-void lines_add_step(struct plan *plan, const struct lines *lines);
+/* Adds the kernel NAME_forward or NAME_backward, where NAME is the workload's. `folds` is how many
+ * sums and maxima over a line it takes. */
+void lines_add_step(struct plan *plan, const struct lines *lines, unsigned folds);
 
 /* A loss's forward pass: lines->out has each group's share, and a step adds them up. */
-void lines_add_loss(struct plan *plan, struct lines *lines, plan_reference *share);
+void lines_add_loss(struct plan *plan, struct lines *lines, plan_reference *share, unsigned folds);
 
 /* A checked output of the tensor's size. */
 struct array *lines_output(struct plan *plan, const struct lines *lines, plan_reference *reference);

@@ -68,7 +68,7 @@ static void prepare(struct plan *plan)
     if (layer->c > INT32_MAX / 2)
         plan_fail(plan, RESULT_OUT_OF_MEMORY, "the limit is %d channels", INT32_MAX / 2);
     if (layer->backward && plan->variant->width) /* it holds three times as much */
-        plan->width /= 2;
+        plan->width = MAX(plan->width / 2, 1);
     layer_fit_width(plan, layer->h * layer->w);
     lrn->x = plan_input(plan, ELEMENT_F32, layer->count, -4, 8);
     lrn->dy = layer->backward ? plan_input(plan, ELEMENT_F32, layer->count, -1, 2) : NULL;

@@ -52,7 +52,7 @@ static void prepare(struct plan *plan)
     lines->scale = 1 / (double)length;
     layer_moves(plan, (double)layer->count * inputs);
     lines->out = lines_output(plan, lines, reference);
-    lines_add_step(plan, lines);
+    lines_add_step(plan, lines, layer->backward ? 4 : 2);
 }
 
 static const struct param_spec variance = {

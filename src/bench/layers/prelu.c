@@ -38,7 +38,7 @@ static void prepare(struct plan *plan)
     if (layer->backward)
         lines->second_out = plan_expect(plan_output(plan, ELEMENT_F32, lines->count), expect_part,
                                         LAYER_TOLERANCE, 2 * lines->length);
-    lines_add_step(plan, lines);
+    lines_add_step(plan, lines, layer->backward);
     if (layer->backward)
         layer_add_totals(plan, lines->second_out, layer->c);
 }

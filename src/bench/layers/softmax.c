@@ -47,7 +47,7 @@ static void prepare_softmax(struct plan *plan)
 {
     struct lines *lines = start(plan, true);
     lines->out = lines_output(plan, lines, expect_softmax);
-    lines_add_step(plan, lines);
+    lines_add_step(plan, lines, lines->layer.backward ? 3 : 2);
 }
 
 static uint64_t labelled_index(const struct lines *lines, uint64_t line)
@@ -81,12 +81,12 @@ static void prepare_loss(struct plan *plan)
     lines->scale = 1 / (double)lines->count;
     layer_moves(plan, (double)lines->count);
     if (!lines->layer.backward) {
-        lines_add_loss(plan, lines, expect_loss);
+        lines_add_loss(plan, lines, expect_loss, lines->inner == 1 ? 2 : 3);
         return;
     }
     lines->extra = plan_input(plan, ELEMENT_F32, 1, 1, 1);
     lines->out = lines_output(plan, lines, expect_loss_gradient);
-    lines_add_step(plan, lines);
+    lines_add_step(plan, lines, 2);
 }
 
 const struct workload softmax_workload = LINES_WORKLOAD(

@@ -94,10 +94,10 @@ const struct workload mixed_workload =
          "float", "MIXED", 4, 0xff, ~0U, ~0U, 2);
 const struct workload int8_workload =
     PEAK("int8", "Peak 8-bit integer arithmetic", "OP/s", many_repeats,
-         VARIANTS(ON_CPU(0), PORTABLE(0, 1)), "uchar", "INTEGER", 1, 0xff, 0xff, ~0U, 2);
+         VARIANTS(BY_PTX(1), ON_CPU(0), PORTABLE(0, 1)), "uchar", "INTEGER", 1, 0xff, 0xff, ~0U, 2);
 const struct workload int16_workload =
     PEAK("int16", "Peak 16-bit integer arithmetic", "OP/s", many_repeats,
-         VARIANTS(ON_CPU(0), PORTABLE(0, 1)), "ushort", "INTEGER", 2, 0x3fff, 0xffff, ~0U, 2);
+         VARIANTS(BY_PTX(1), ON_CPU(0), PORTABLE(0, 1)), "ushort", "INTEGER", 2, 0x3fff, 0xffff, ~0U, 2);
 const struct workload int24_workload =
     PEAK("int24", "Peak 24-bit integer arithmetic (mad24)", "OP/s", many_repeats,
          VARIANTS(ON_CPU(0), PORTABLE(0, 1)), "int", "INT24", 4, 0x1fffff, ~0U, ~0U, 2);
