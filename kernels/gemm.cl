@@ -59,9 +59,9 @@ KERNEL burn_compare(uint first_group, global const REAL *d, index_t count, globa
 {
     uint found = 0;
     for (index_t i = GROUP_ID * 4096 + LOCAL_ID; i < min(GROUP_ID * 4096 + 4096, count); i += GROUP)
-        found += d[i] != d[count + i];
+        found |= d[i] != d[count + i];
     if (found)
-        atomic_add(errors, found);
+        *errors = 1;
 }
 
 /* For a library that works in place. */

@@ -11,8 +11,9 @@ INLINE void pack_panel(index_t item, global const REAL *in, uint extent, uint k,
     uint first_k = item % parts * PANEL_K;
     uint end_k = first_x < extent ? min(first_k + PANEL_K, k) : 0;
     for (uint p = first_k; p < end_k; p++) {
-        UNROLL for (uint x = 0; x < width; x++) out[first_x * k + (index_t)p * width + x] =
-            first_x + x < extent ? in[(first_x + x) * x_step + (index_t)p * k_step] : 0;
+        for (uint x = 0; x < width; x++)
+            out[first_x * k + (index_t)p * width + x] =
+                first_x + x < extent ? in[(first_x + x) * x_step + (index_t)p * k_step] : 0;
     }
 }
 

@@ -1,6 +1,7 @@
 #include "bench/harness.h"
 
 #include "base/mem.h"
+#include "base/text.h"
 #include "bench/catalogue.h"
 #include "bench/host_memory.h"
 #include "bench/measure.h"
@@ -163,17 +164,32 @@ static bool beat_aside(void *context, double progress, bool loaded)
     return run->heartbeat(run->heartbeat_context, 0, false);
 }
 
+/* Too little memory for it only leaves the rate unknown. Any other failure is the device's, and
+ * becomes the run's result. */
+static void measure_copy(struct harness *harness, const struct harness_run *run,
+                         struct result *result)
+{
+    struct harness_run copy = {.free_bytes = run->free_bytes, beat_aside, (void *)run};
+    struct result copied;
+    params_init(&copy.params, catalogue_find(catalogue, "mem_copy"));
+    run_workload(harness->compute, &copy, &copied);
+    if (copied.status == RESULT_OK) {
+        harness->copy_bytes_per_s = copied.value;
+    } else if (copied.status != RESULT_OUT_OF_MEMORY) {
+        char message[MESSAGE_SIZE];
+        text_format(message, sizeof message, "in mem_copy, which it is compared with: %s",
+                    copied.message);
+        result->status = copied.status;
+        result->message = mem_strdup(message);
+    }
+    result_free(&copied);
+}
+
 void harness_run(struct harness *harness, const struct harness_run *run, struct result *result)
 {
     if (!run_workload(harness->compute, run, result))
         return;
-    if (!harness->copy_bytes_per_s) {
-        struct harness_run copy = {.free_bytes = run->free_bytes, beat_aside, (void *)run};
-        struct result copied;
-        params_init(&copy.params, catalogue_find(catalogue, "mem_copy"));
-        run_workload(harness->compute, &copy, &copied);
-        harness->copy_bytes_per_s = copied.status == RESULT_OK ? copied.value : 0;
-        result_free(&copied);
-    }
+    if (!harness->copy_bytes_per_s)
+        measure_copy(harness, run, result);
     json_add_measure(result->details, "share_of_copy", result->value / harness->copy_bytes_per_s);
 }

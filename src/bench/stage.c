@@ -57,6 +57,11 @@ static void check_fit(struct plan *plan)
                       "it needs a buffer of %" PRIu64 " bytes, and the device's limit is %" PRIu64,
                       array_bytes(array), plan->traits->max_alloc_bytes);
     }
+    for (const struct step *step = plan->steps; step; step = step->next)
+        if (step->groups > UINT32_MAX)
+            plan_fail(plan, RESULT_OUT_OF_MEMORY,
+                      "it needs %" PRIu64 " work-groups, and the limit is %" PRIu32, step->groups,
+                      UINT32_MAX);
     if (plan->traits->shares_host_memory)
         device_bytes += host_bytes;
     if (device_bytes > plan->free_bytes)

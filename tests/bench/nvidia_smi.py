@@ -10,7 +10,8 @@ from xml.etree import ElementTree
 
 MIB = 1 << 20
 WORDS = {"Active": 1, "Not Active": 0, "Enabled": 1, "Disabled": 0, "Yes": 1, "No": 0}
-REASONS = {"power_cap": "sw_power_cap", "thermal": "sw_thermal_slowdown", "sync_boost": "sync_boost",
+REASONS = {"power_cap": "sw_power_cap", "thermal": "sw_thermal_slowdown",
+           "sync_boost": "sync_boost",
            "hw_slowdown": "hw_slowdown", "hw_thermal": "hw_thermal_slowdown",
            "hw_power_brake": "hw_power_brake_slowdown", "display_clocks": "display_clocks_setting",
            "application_clocks": "applications_clocks_setting"}
@@ -23,8 +24,9 @@ LINK = "pci/pci_gpu_link_info/"
 FIELDS = [
     ("utilization_ratio", "utilization/gpu_util", 0.01, 3),
     ("memory_utilization_ratio", "utilization/memory_util", 0.01, 5),
-    *((f"engine_utilization_ratio.{ours}", f"utilization/{theirs}_util", 0.01, 1) for ours, theirs in
-      (("encoder", "encoder"), ("decoder", "decoder"), ("jpeg", "jpeg"), ("optical_flow", "ofa"))),
+    *((f"engine_utilization_ratio.{ours}", f"utilization/{theirs}_util", 0.01, 1)
+      for ours, theirs in (("encoder", "encoder"), ("decoder", "decoder"), ("jpeg", "jpeg"),
+                           ("optical_flow", "ofa"))),
     *((f"memory_{part}_bytes", f"fb_memory_usage/{part}", MIB, 1)
       for part in ("total", "used", "free", "reserved")),
     *((f"mapped_memory_{part}_bytes.bar1", f"bar1_memory_usage/{part}", MIB, 4)

@@ -3,11 +3,12 @@
 Usage: peers.py [peak] [gemm] [layers] [repeat]    (default: all; a ratio above 1 is ours ahead)
 
 The peers are `clpeak` and `OpenCL-Benchmark` on the PATH, CLBlast through the `blas` workload, and
-PyTorch with CUDA. They all take the first GPU: set OCL_ICD_VENDORS so that there is only one driver.
+PyTorch with CUDA. They all take the first GPU: set OCL_ICD_VENDORS to leave only its driver.
 CLVITALS names the binary.
 """
 import importlib.util
 import json
+import math
 import os
 import re
 import shutil
@@ -27,7 +28,8 @@ PEAKS = {
     "int8": ("Integer char", "", None), "int16": ("Integer short", "", "INT16"),
     "int24": ("Integer compute Fast", "", None), "int32": (r"Integer compute \(", "", "INT32"),
     "int64": (None, "", "INT64"), "int8_dot": ("INT8 dot", "", "INT8"),
-    "mem_read": ("Global memory", "", "coalesced read"), "mem_write": (None, "", "coalesced +write"),
+    "mem_read": ("Global memory", "", "coalesced read"),
+    "mem_write": (None, "", "coalesced +write"),
     "mem_local": ("Local memory", "", None), "mem_image": ("Image memory", "", None),
     "host_to_device": ("Transfer", "writebuffer", "send"),
     "device_to_host": ("Transfer", "readbuffer", "receive"),
@@ -69,7 +71,7 @@ def clpeak_figures(text, heading, line):
 
 
 def benchmark_figures(text, row):
-    found = re.findall(rf"{row}\b.* ([\d.]+) ([TG])(?:FLOPs|IOPs|B)/s", text) if row else []
+    found = re.findall(rf"{row}\b.* ([\d.]+) +([TG])(?:FLOPs|IOPs|B)/s", text) if row else []
     return [float(value) * (1e12 if prefix == "T" else 1e9) for value, prefix in found]
 
 
@@ -97,7 +99,7 @@ def repeat():
     runs = [ours("peak") for _ in range(10)]
     for results in zip(*runs):
         if values := [result["value"] for result in results if result["value"]]:
-            print(f"{results[0]['workload']} {100 * (max(values) / min(values) - 1):.2f}%", end="; ")
+            print(f"{results[0]['workload']} {max(values) / min(values) - 1:.2%}", end="; ")
     print()
 
 
@@ -123,7 +125,7 @@ def gemm():
             continue
         clblast = ours("blas", **sizes)[0]["value"] if kind == "fp32" else None
         ratios += [result["value"] / clblast] if clblast and shape in shapes else []
-        peers = {"CLBlast": clblast, "cuBLAS": cublas and 2 * shape[0] * shape[1] * shape[2] / cublas}
+        peers = {"CLBlast": clblast, "cuBLAS": cublas and 2 * math.prod(shape) / cublas}
         print(f"{kind} {'x'.join(map(str, shape)):16} {result['value']:10.4g}",
               *(f"{name} {value:.4g} {result['value'] / value:.2f}x "
                 for name, value in peers.items() if value))

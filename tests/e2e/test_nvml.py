@@ -42,12 +42,7 @@ class Nvml(SensorTest):
         self.assertEqual(len(daemon.children("sampler")), 1)
         self.assertPromtoolClean(daemon)
         self.assertRegex(self.clvitals("info").stdout, r"up, 57% busy, 0 MiB used, 41 C, 72 W")
-        self.assertEqual(
-    json.loads(
-        self.clvitals(
-            "info",
-            "--json").stdout)["sensors"][0]["up"],
-             True)
+        self.assertTrue(json.loads(self.clvitals("info", "--json").stdout)["sensors"][0]["up"])
 
     def test_no_sampler_starts_without_cards(self):
         self.add_pocl()
@@ -160,7 +155,7 @@ class Nvml(SensorTest):
         daemon = self.watch()
         self.assertHas(self.reading(daemon), xid_errors_total=None, xid_last_code=0)
         fake.set(xids=[[0, 13], [0, 13], [0, 79]], cards=[nvidia_card(1, lost=True)])
-        self.assertHas(self.reading(daemon, lambda entry: not entry["up"] and entry["xid_last_code"]),
+        self.assertHas(self.reading(daemon, lambda card: not card["up"] and card["xid_last_code"]),
                        xid_errors_total={"13": 2, "79": 1}, xid_last_code=79)
         self.assertEqual(daemon.metrics()[series("xid_errors_total", code=13)], 2)
 
@@ -235,7 +230,8 @@ class Guard(SensorTest):
         for seen, words in [
                 ({"ComputeRunningProcesses_v3": [[40, MIB]]}, "1 other process"),
                 ({"MemoryInfo_v2": [1024 * MIB, 0, 600 * MIB]}, "600 MiB"),
-                ({"errors": {"ComputeRunningProcesses_v3": 4}, "UtilizationRates": [90, 0]}, "90%")]:
+                ({"errors": {"ComputeRunningProcesses_v3": 4}, "UtilizationRates": [90, 0]},
+                 "90%")]:
             eventually(lambda: not daemon.children("engine"))
             self.nvml.set(cards=[nvidia_card(1, **seen)])
             result = daemon.bench("pi", n=1000)
@@ -252,7 +248,8 @@ class Guard(SensorTest):
         compositor = [[9, 300 * MIB]]
         for seen in ({"ComputeRunningProcesses_v3": compositor, "UtilizationRates": [4, 1],
                       "GraphicsRunningProcesses_v3": compositor,
-                      "MemoryInfo_v2": [1024 * MIB, 0, 600 * MIB]}, {"UtilizationRates": [100, 90]}):
+                      "MemoryInfo_v2": [1024 * MIB, 0, 600 * MIB]},
+                     {"UtilizationRates": [100, 90]}):
             self.nvml.set(cards=[nvidia_card(1, **seen)])
             for _ in range(2):
                 self.assertStatus(daemon.bench("pi", n=1000), "ok")

@@ -6,7 +6,8 @@ from fake_opencl import GPU, device, driver, one_gpu
 from fake_sensors import MIB, SensorTest, write_tree
 
 AMD = {
-    "product_name": "Fake Radeon", "unique_id": "a1b2", "gpu_busy_percent": 3, "mem_busy_percent": 1,
+    "product_name": "Fake Radeon", "unique_id": "a1b2", "gpu_busy_percent": 3,
+    "mem_busy_percent": 1,
     "mem_info_vram_total": 8192 * MIB, "mem_info_vram_used": 900 * MIB, "drm/renderD128/dev": "",
     "mem_info_gtt_total": 64 * MIB, "mem_info_gtt_used": MIB, "power/runtime_status": "active",
     "current_link_speed": "2.5 GT/s PCIe", "max_link_speed": "16.0 GT/s PCIe",

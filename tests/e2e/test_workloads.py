@@ -53,7 +53,8 @@ OTHERS = [
     ("lrn", {"shape": "1x19x4x4", "size": 3, "pass": "backward"}),
     ("pooling", {"shape": "1x2x8x8", "pass": "backward"}),
     *(("pooling", {"shape": "1x2x9x14", "kernel": 6, "stride": 4, "pad": 2, "method": method,
-                   "pass": way}) for method in ("max", "average") for way in ("forward", "backward")),
+                   "pass": way})
+      for method in ("max", "average") for way in ("forward", "backward")),
     *((name, {"shape": "1x2x9x8", "kernel": 4, "stride": 3}) for name in ("im2col", "col2im")),
 ]
 
@@ -125,6 +126,11 @@ class Workloads(SensorTest):
         daemon = self.on_fake_gpu(one_gpu(drop_transfers=4 * 4099))
         self.check_all(daemon, [(name, {"n": 4099}) for name in TRANSFERS], "wrong_result")
 
+    def test_a_wrong_result_in_the_copy_that_a_layer_is_compared_with_counts(self):
+        result = self.on_fake_gpu(one_gpu(skip="stream_copy")).bench("relu", shape="1")
+        self.assertStatus(result, "wrong_result")
+        self.assertIn("mem_copy", result["message"])
+
     def test_blas_that_does_no_work_is_a_wrong_result(self):
         self.check_all(self.on_fake_gpu(one_gpu(skip="*")), [("blas", {"m": 37})], "wrong_result")
 
@@ -159,7 +165,7 @@ class Workloads(SensorTest):
 
     def test_shapes_that_are_malformed_or_cannot_fit(self):
         daemon = self.on_fake_gpu(one_gpu(abort="clBuildProgram"))
-        for shape in ("", "0x1", "2x", "1x2x3x4x5", "-1", "1.5x2", "2,2", "65536x65536x65536x65536"):
+        for shape in ("", "0x1", "2x", "1x2x3x4x5", "-1", "1.5x2", "2,2", "65536x" * 3 + "65536"):
             self.assertRefused(daemon.request("POST", "/bench", {
                 "workload": "relu", "params": {"shape": shape}}), 400, "shape", str(1 << 36))
         for name, params in [("relu", {"shape": "64 X 64 x 4096 x 4096"}), ("gemm", {"m": 1 << 24}),

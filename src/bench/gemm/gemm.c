@@ -53,8 +53,7 @@ static void verify_burn(struct plan *plan)
 {
     uint32_t *errors = check_fetch(plan, ((const struct burn *)plan->state)->errors);
     if (*errors)
-        plan_fail(plan, RESULT_WRONG,
-                  "%u values differ between two computations of the same product", *errors);
+        plan_fail(plan, RESULT_WRONG, "two computations of the same product differ");
     free(errors);
 }
 

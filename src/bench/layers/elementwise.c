@@ -91,13 +91,11 @@ static void prepare(struct plan *plan)
     state->key = plan_key(plan);
     state->p = operation->parameter ? (float)params_number(&plan->params, operation->parameter) : 0;
 
-    /* The kernel's inputs come in a row, with the last repeated; the reference's gradient is third.
-     */
-    struct array *row[3];
+    /* The last input is repeated in the places that are left, so a gradient is always third too. */
     unsigned inputs = operation->inputs + backward;
+    struct array **row = state->inputs;
     for (unsigned i = 0; i < 3; i++)
-        row[i] = state->inputs[i] =
-            i < inputs ? plan_input(plan, ELEMENT_F32, padded, -4, 8) : row[i - 1];
+        row[i] = i < inputs ? plan_input(plan, ELEMENT_F32, padded, -4, 8) : row[i - 1];
     unsigned outputs = backward ? operation->inputs : 1;
     struct array *out =
         plan_expect(plan_output(plan, ELEMENT_F32, padded), expect_first, LAYER_TOLERANCE, 16);

@@ -56,6 +56,8 @@ static void prepare(struct plan *plan)
                  plan->depth * plan->width;
     plan_define(plan, "TYPE=%s -DKIND_%s -DSTART_MASK=%uU -DEND_MASK=%uU", type->name, type->kind,
                 type->start_mask, type->end_mask);
+    if (plan->variant->needs & TRAIT_DOT8) /* its functions are not in the default 1.2 */
+        buffer_add(&plan->options, " -cl-std=CL3.0");
     plan_step(plan, PHASE_TIMED, "chains", groups,
               ARGS(ARRAY(out), UINT(chains->key), UINT(chains->repeats), UINT(type->minus_one),
                    UINT(plan_key(plan) & type->start_mask), UINT(0)));
