@@ -62,17 +62,15 @@ static struct round summarise(const struct sample *samples, size_t count, double
 {
     double host[MAX_SAMPLES];
     double device[MAX_SAMPLES];
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
         host[i] = samples[i].host_s;
+        device[i] = samples[i].device_s;
+    }
     struct round round = {.host = stats_spread(host, count),
                           .timers_agree = stats_timers_agree(samples, count),
                           .passes = passes};
-    if (!round.timers_agree)
-        return round;
-    double scale = stats_device_scale(samples, count);
-    for (size_t i = 0; i < count; i++)
-        device[i] = samples[i].device_s * scale;
-    round.device = stats_spread(device, count);
+    if (round.timers_agree)
+        round.device = stats_spread(device, count);
     return round;
 }
 

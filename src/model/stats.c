@@ -7,7 +7,6 @@
 
 static const double wait_overhead_s = 300e-6;
 static const double rate_tolerance = 0.005;
-static const double shortest_calibration_s = 0.015;
 
 static int compare(const void *left, const void *right)
 {
@@ -24,42 +23,22 @@ struct spread stats_spread(double *values, size_t count)
                            .max = values[count - 1]};
 }
 
-static double lead_s(const struct sample *sample)
+/* How far the host's clock was ahead of the device's. The least is the truest, since the host can
+ * only learn of an end late. */
+static double least_lead_s(const struct sample *samples, size_t count)
 {
-    return sample->host_end_s - sample->device_end_s;
-}
-
-/* The sample whose end the host learned of soonest. It ties the clocks together best. */
-static const struct sample *promptest(const struct sample *samples, size_t count)
-{
-    const struct sample *best = samples;
-    for (size_t i = 1; i < count; i++)
-        best = lead_s(&samples[i]) < lead_s(best) ? &samples[i] : best;
-    return best;
-}
-
-/* How much the host's clock gained on the device's, between the first third and the last. */
-static double drift_s(const struct sample *samples, size_t count, double *span_s)
-{
-    size_t third = (count + 2) / 3;
-    const struct sample *first = promptest(samples, third);
-    const struct sample *last = promptest(samples + count - third, third);
-    *span_s = last->host_end_s - first->host_end_s;
-    return lead_s(last) - lead_s(first);
+    double least = INFINITY;
+    for (size_t i = 0; i < count; i++)
+        least = fmin(least, samples[i].host_end_s - samples[i].device_end_s);
+    return least;
 }
 
 static bool rates_agree(const struct sample *samples, size_t count)
 {
-    double span_s = 0;
-    double drift = drift_s(samples, count, &span_s);
-    return fabs(drift) <= rate_tolerance * span_s + wait_overhead_s;
-}
-
-double stats_device_scale(const struct sample *samples, size_t count)
-{
-    double span_s = 0;
-    double drift = drift_s(samples, count, &span_s);
-    return span_s >= shortest_calibration_s ? span_s / (span_s - drift) : 1;
+    size_t third = (count + 2) / 3;
+    double drift_s = least_lead_s(samples + count - third, third) - least_lead_s(samples, third);
+    double span_s = samples[count - third].host_end_s - samples[0].host_end_s;
+    return fabs(drift_s) <= rate_tolerance * span_s + wait_overhead_s;
 }
 
 bool stats_timers_agree(const struct sample *samples, size_t count)

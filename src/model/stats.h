@@ -25,7 +25,3 @@ struct sample {
 /* Whether the device's times fit inside the host's, fall short of them by no more than launching
  * and waiting can explain, and advance at the host's rate. */
 bool stats_timers_agree(const struct sample *samples, size_t count);
-
-/* For timers that agree: what turns the device's seconds into the host's. NVIDIA's driver gives its
- * timestamps a rate that is a little off, and differently so in each process. */
-double stats_device_scale(const struct sample *samples, size_t count);

@@ -32,7 +32,7 @@ class Harness(MachineTest):
         fake = self.add_driver(one_gpu())
         daemon = self.serve()
         for workload, kernel, offset, params in [
-                ("fp32", "chains", 40000, {"repeats": 1}), ("mem_read", "stream_read", 400, {}),
+                ("fp32", "chains", 30000, {"repeats": 1}), ("mem_read", "stream_read", 400, {}),
                 ("mem_write", "stream_write", 12345672, {}),
                 ("mem_copy", "stream_copy", 12345672, {})]:
             fake.set(spoil={"kernel": kernel, "offset": offset, "flip": "1"})

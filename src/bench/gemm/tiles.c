@@ -55,7 +55,7 @@ static double cost_of(const struct plan *plan, const struct product *product,
     /* Joining takes another launch, and each part goes to memory and back. */
     double per_part = product->precision == PRECISION_FP16 ? 600 : 60;
     double parts = (double)(product->m * product->n) * (double)tiling->splits;
-    return work + (tiling->splits > 1 ? per_part * (parts / units + 10000) : 0);
+    return work + (tiling->splits > 1 ? per_part * (parts / units + 35000) : 0);
 }
 
 static bool fits(const struct plan *plan, const struct product *product, const struct tile *tile)
