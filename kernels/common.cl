@@ -18,6 +18,8 @@ typedef uint index_t;
 
 #define KERNEL kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
 #define INLINE __attribute__((always_inline))
+/* Unrolling is a hint, and a compiler that declines it need not say so. */
+#pragma clang diagnostic ignored "-Wpass-failed"
 #define UNROLL _Pragma("unroll")
 #define ROLLED _Pragma("unroll 1")
 

@@ -3,8 +3,8 @@
 #include "base/parent.h"
 #include "engine/worker.h"
 
+#include <sched.h>
 #include <stdio.h>
-#include <sys/resource.h>
 
 enum {
     WORKER_STACK_BYTES = 64 << 20 /* compilers inside drivers recurse deeply */
@@ -24,7 +24,7 @@ static void start_worker(struct worker *worker, const cJSON *first_run)
 {
     /* A CPU device takes every core. Threads inherit this, so the server still gets its turn. */
     if (cJSON_IsTrue(json_member(first_run, "background")))
-        setpriority(PRIO_PROCESS, 0, 19);
+        sched_setscheduler(0, SCHED_IDLE, &(struct sched_param){0});
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, WORKER_STACK_BYTES);
