@@ -31,9 +31,15 @@ static char *next_line(char *out, int size, void *context)
         reading->error_line = ++reading->line;
         bool is_text = strlen(line) == (size_t)length;
         const char *text = text_trim((char *)text_skip_bom(line));
+        bool has_bare_return = strchr(text, '\r');
         text = *text == '#' || *text == ';' ? "" : text;
         if (!is_text)
             error_set(&reading->error, "bad_config", "this is not UTF-8 text");
+        else if (has_bare_return)
+            error_set(&reading->error, "bad_config",
+                      "lines must end in LF or CRLF, not in CR alone");
+        else if (strstr(text, "\xc2\xa0"))
+            error_set(&reading->error, "bad_config", "it has a no-break space; use a plain one");
         else if (snprintf(out, (size_t)size, "%s", text) >= size)
             error_set(&reading->error, "bad_config", "the line is longer than %d bytes", size - 1);
     }

@@ -148,6 +148,8 @@ class Configuration(MachineTest):
                             ("[http]\nlisten\nx = 1\n", ["line 2", "key = value"]),
                             ("[http]\nallowed_origins = *\n", ["line 2", "wildcard"]),
                             ("[http]\nlisten = :1\nListen = :2\n", ["line 3", "twice"]),
+                            ("# a comment\r[http]\rtoken_file = x\r", ["line 1", "CR alone"]),
+                            ("[bench]\ndefault_device =\u00a0gpu\n", ["line 2", "no-break"]),
                             ("[http]\ntoken_file = " + "x" * 300, ["line 2", "longer"])]:
             path.write_text(text)
             run = self.clvitals("serve", "--config", path)
