@@ -83,21 +83,47 @@ static struct expected expect_pooled(const struct plan *plan, uint64_t index)
     return exactly(sum / area_of(s, window));
 }
 
-static struct expected expect_unpooled(const struct plan *plan, uint64_t index)
+/* What a window passes back to the input that it has at its offset k. */
+typedef double window_term(const struct window *s, struct spot window, int64_t k);
+
+static struct expected sum_over_windows(const struct window *s, uint64_t index,
+                                        window_term *term_of)
 {
-    const struct window *s = plan->state;
     struct expected sum = {0, 1};
     struct spot window;
     for (int64_t k = 0; k < s->size * s->size; k++) {
-        if (!window_of(s, spot_of(index, s->h, s->w), k, &window))
-            continue;
         double term =
-            value_or_zero(s->gradient, (window.plane * s->out_h + window.y) * s->out_w + window.x);
-        term *= s->average ? 1 / area_of(s, window) : first_max(s, window) == (int64_t)index;
+            window_of(s, spot_of(index, s->h, s->w), k, &window) ? term_of(s, window, k) : 0;
         sum.value += term;
         sum.scale += fabs(term);
     }
     return sum;
+}
+
+static double gradient_at(const struct window *s, int64_t plane, struct spot window)
+{
+    return value_or_zero(s->gradient, (plane * s->out_h + window.y) * s->out_w + window.x);
+}
+
+static double pooled_term(const struct window *s, struct spot window, int64_t k)
+{
+    return gradient_at(s, window.plane, window) *
+           (s->average ? 1 / area_of(s, window) : first_max(s, window) == input_of(s, window, k));
+}
+
+static double column_term(const struct window *s, struct spot window, int64_t k)
+{
+    return gradient_at(s, window.plane * s->size * s->size + k, window);
+}
+
+static struct expected expect_unpooled(const struct plan *plan, uint64_t index)
+{
+    return sum_over_windows(plan->state, index, pooled_term);
+}
+
+static struct expected expect_image(const struct plan *plan, uint64_t index)
+{
+    return sum_over_windows(plan->state, index, column_term);
 }
 
 static struct expected expect_column(const struct plan *plan, uint64_t index)
@@ -107,23 +133,6 @@ static struct expected expect_column(const struct plan *plan, uint64_t index)
     int64_t k = window.plane % (s->size * s->size);
     window.plane /= s->size * s->size;
     return exactly(value_or_zero(s->in, input_of(s, window, k)));
-}
-
-static struct expected expect_image(const struct plan *plan, uint64_t index)
-{
-    const struct window *s = plan->state;
-    struct expected sum = {0, 1};
-    struct spot window;
-    for (int64_t k = 0; k < s->size * s->size; k++) {
-        if (!window_of(s, spot_of(index, s->h, s->w), k, &window))
-            continue;
-        int64_t plane = window.plane * s->size * s->size + k;
-        double term =
-            value_or_zero(s->gradient, (plane * s->out_h + window.y) * s->out_w + window.x);
-        sum.value += term;
-        sum.scale += fabs(term);
-    }
-    return sum;
 }
 
 /* Pooling keeps a last window that hangs over, unless it would start outside the plane. A plane
@@ -235,7 +244,6 @@ static const struct param_spec *const column_params[] = {
     &layer_shape, &kernel,
     &(const struct param_spec){"stride", PARAM_COUNT, "From one window to the next", 1, 16, "1"},
     &pad, NULL};
-/* On a CPU too, neighbouring work-items share a group, so that its compiler can vectorise them. */
 static const struct variant variants[] = {{"portable", .group = 256, .width = 1, .depth = 2}, {0}};
 
 const struct workload pooling_workload = {
