@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/mem.h"
 #include "http/metrics.h"
+#include "model/catalogue_json.h"
 #include "model/inventory_json.h"
 
 enum {

@@ -35,11 +35,11 @@ uint64_t params_count(const struct params *params, const char *name);
 double params_choose(struct params *params, const char *name, double value);
 const uint64_t *params_choose_shape(struct params *params, const char *name, const uint64_t *shape);
 
+/* The value at a position in workload_param(), or null if it is not known. */
+cJSON *params_value_to_json(const struct params *params, size_t index);
+
 /* The known values, or only the given ones. */
 cJSON *params_to_json(const struct params *params, bool given_only);
 
 /* Whether nothing that bears on the figure was changed from its default. */
 bool params_are_default(const struct params *params);
-
-/* The /workloads page: every workload and suite with its parameters' defaults and limits. */
-cJSON *catalogue_to_json(catalogue_entry *catalogue);

@@ -1,13 +1,11 @@
 #include "service/monitor.h"
 
 #include "base/clock.h"
-#include "base/file.h"
-#include "base/log.h"
 #include "base/mem.h"
 #include "base/text.h"
+#include "service/presence.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -202,27 +200,6 @@ void monitor_want(struct monitor *monitor, enum source_id source)
     loop_start_timer(monitor->loop, &monitor->expiry, 1000);
 }
 
-/* By vendor and class, not by driver: at boot, the card's driver may come after us. */
-static void find_sources(struct monitor *monitor)
-{
-    glob_t paths = file_list(monitor->settings->sysfs_root, "bus/pci/devices/*");
-    for (size_t i = 0; i < paths.gl_pathc; i++) {
-        char text[16];
-        file_read(paths.gl_pathv[i], "class", text, sizeof text);
-        if (!text_starts_with(text, "0x03") && !text_starts_with(text, "0x12"))
-            continue; /* neither a display controller nor an accelerator */
-        file_read(paths.gl_pathv[i], "vendor", text, sizeof text);
-        unsigned long vendor = strtoul(text, NULL, 16);
-        if (vendor == VENDOR_NVIDIA || vendor == VENDOR_AMD || vendor == VENDOR_INTEL)
-            monitor_want(monitor, vendor == VENDOR_NVIDIA ? SOURCE_NVML : SOURCE_SYSFS);
-    }
-    globfree(&paths);
-    paths = file_list(monitor->settings->sysfs_root, mali_pattern);
-    if (paths.gl_pathc)
-        monitor_want(monitor, SOURCE_SYSFS);
-    globfree(&paths);
-}
-
 void monitor_start(struct monitor *monitor)
 {
     monitor->expiry = (struct loop_timer){.on_due = expire, .context = monitor};
@@ -231,7 +208,10 @@ void monitor_start(struct monitor *monitor)
         monitor->feeds[source] =
             (struct feed){monitor, source, .duration_s = NAN,
                           .retry = {.on_due = start_sampler, .context = &monitor->feeds[source]}};
-    find_sources(monitor);
+    unsigned present = presence_sources(monitor->settings->sysfs_root);
+    for (enum source_id source = 0; source < SOURCE_COUNT; source++)
+        if (present >> source & 1)
+            monitor_want(monitor, source);
 }
 
 bool monitor_settled(const struct monitor *monitor)
