@@ -1,6 +1,7 @@
 #include "service/gate.h"
 
 #include "base/clock.h"
+#include "service/presence.h"
 
 #include <string.h>
 
@@ -12,24 +13,38 @@ enum {
     ASK_AGAIN_MS = 100,
 };
 
+static const char force_remedy[] = "force overrides this";
+
 static bool wait_for(struct station *station, int64_t delay_ms)
 {
     loop_start_timer(station->owner->loop, &station->gate.timer, delay_ms);
     return false;
 }
 
-static bool refuse(struct station *station, const char *why)
+static bool refuse(struct station *station, const char *why, const char *remedy)
 {
     memcpy(station->gate.refused_job_id, station->run->job->id, JOB_ID_SIZE);
-    station_fail(station, RESULT_DEVICE_BUSY, "%s; force overrides this", why);
+    station_fail(station, RESULT_DEVICE_BUSY, "%s; %s", why, remedy);
     return false;
+}
+
+/* Gives the card a moment to come free, once for each job. */
+static bool wait_or_refuse(struct station *station, const char *why, const char *remedy)
+{
+    struct gate *gate = &station->gate;
+    if (!gate->busy_since_ms)
+        gate->busy_since_ms = clock_now_ms();
+    if (strcmp(gate->refused_job_id, station->run->job->id) != 0 &&
+        clock_now_ms() - gate->busy_since_ms < SETTLE_LIMIT_MS)
+        return wait_for(station, ASK_AGAIN_MS);
+    return refuse(station, why, remedy);
 }
 
 static bool pass_without_evidence(struct station *station, const char *why)
 {
     const struct run *run = station->run;
     return !(run->params.workload->heavy || params_number(&run->params, "seconds") > 10) ||
-           refuse(station, why);
+           refuse(station, why, force_remedy);
 }
 
 static bool judge(struct station *station, const struct evidence *evidence)
@@ -50,13 +65,7 @@ static bool judge(struct station *station, const struct evidence *evidence)
     enum verdict verdict = guard_judge(evidence, &why);
     if (verdict == VERDICT_UNKNOWN)
         return pass_without_evidence(station, why.message);
-    if (verdict == VERDICT_BUSY && strcmp(gate->refused_job_id, job_id) != 0) {
-        if (!gate->busy_since_ms)
-            gate->busy_since_ms = clock_now_ms();
-        if (clock_now_ms() - gate->busy_since_ms < SETTLE_LIMIT_MS)
-            return wait_for(station, ASK_AGAIN_MS);
-    }
-    return verdict == VERDICT_IDLE || refuse(station, why.message);
+    return verdict == VERDICT_IDLE || wait_or_refuse(station, why.message, force_remedy);
 }
 
 static bool decide(struct station *station, struct monitor *monitor, const struct card *card)
@@ -92,6 +101,12 @@ bool gate_pass(struct station *station, struct monitor *monitor, const struct de
     /* A source that is still starting will soon have the evidence. */
     if (monitor->pause.running || !monitor_settled(monitor))
         return false;
+    /* Two of our processes that start together would both find the card idle. */
+    if (station->lock < 0)
+        station->lock = presence_lock(monitor->settings->sysfs_root, device);
+    if (station->lock == LOCK_TAKEN)
+        return wait_or_refuse(station, "another clvitals process is benchmarking it",
+                              "try again later");
     const struct card *card = monitor_card(monitor, device);
     uint64_t answered_before = station->gate.answered_before;
     if (!decide(station, monitor, card))

@@ -1,4 +1,4 @@
-/* Takes a run past the busy guard: asks for a fresh look at its card, and judges it. */
+/* Takes a run past the busy guard: takes its card's lock, asks for a fresh look, and judges it. */
 #pragma once
 
 #include "service/monitor.h"

@@ -40,6 +40,7 @@ void scheduler_dispatch(struct scheduler *scheduler)
     double working = 0;
     for (struct station *station = scheduler->stations; station; station = station->next) {
         advance(scheduler, station);
+        station_release_if_idle(station);
         working += station->run != NULL;
     }
     double limit = scheduler->owner.settings->max_parallel;

@@ -7,6 +7,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum {
     LINGER_MS = 700, /* saves the next request a new context, yet soon frees the GPU's memory */
@@ -117,6 +118,7 @@ struct station *station_new(const struct station_owner *owner, const char *card_
 {
     struct station *station = mem_alloc(sizeof *station);
     station->owner = owner;
+    station->lock = -1;
     station->timer = (struct loop_timer){.on_due = on_timer, .context = station};
     station->gate.timer =
         (struct loop_timer){.on_due = owner->on_change, .context = owner->context};
@@ -130,6 +132,8 @@ void station_free(struct station *station)
         child_abandon(station->engine);
     loop_stop_timer(station->owner->loop, &station->timer);
     loop_stop_timer(station->owner->loop, &station->gate.timer);
+    if (station->lock >= 0)
+        close(station->lock);
     free(station);
 }
 
@@ -139,6 +143,14 @@ void station_assign(struct station *station, struct run *run)
     station->gate.check = 0;
     station->gate.busy_since_ms = 0;
     loop_stop_timer(station->owner->loop, &station->gate.timer);
+}
+
+void station_release_if_idle(struct station *station)
+{
+    if (station->lock < 0 || station->run || station->engine)
+        return;
+    close(station->lock);
+    station->lock = -1;
 }
 
 bool station_is_wedged(const struct station *station)

@@ -34,6 +34,7 @@ struct station {
     char card_id[ID_SIZE];
     struct run *run;
     struct gate gate;
+    int lock; /* the card's (presence.h), while there is a run or an engine; or negative */
 
     struct child *engine;
     char engine_device_id[ID_SIZE]; /* a card may be listed by several drivers */
@@ -49,6 +50,9 @@ void station_free(struct station *station);
 
 /* Gives a free station to a run. */
 void station_assign(struct station *station, struct run *run);
+
+/* Gives up the card's lock, if nothing of ours needs the card any more. */
+void station_release_if_idle(struct station *station);
 
 bool station_is_wedged(const struct station *station);
 

@@ -271,6 +271,15 @@ class Guard(SensorTest):
         daemon.request("DELETE", f"/jobs/{first}")
         self.assertStatus(daemon.finish(second)["results"][0], "device_busy")
 
+    def test_two_of_our_processes_never_share_a_card(self):
+        daemon = self.start()
+        job_id = daemon.submit("pi", n=1000, seconds=600)
+        eventually(lambda: daemon.children("engine"))
+        self.assertIn("another clvitals", self.clvitals("bench", "pi", "--force").stdout)
+        daemon.request("DELETE", f"/jobs/{job_id}")
+        eventually(lambda: not daemon.children("engine"))
+        self.assertEqual(self.clvitals("bench", "pi", "n=1000").returncode, 0)
+
     def test_with_no_evidence_only_short_work_runs(self):
         self.add_driver(one_gpu())
         daemon = self.serve()
