@@ -9,7 +9,7 @@ PROPERTIES = {
     "vendor": (0x102C, None), "profile": (0x102E, None), "version": (0x102F, None),
     "extensions": (0x1030, None), "fp64_config": (0x1032, "Q"), "uuid": (0x106A, None),
     "pci": (0x410F, None), "amd_topology": (0x4037, None), "nv_bus": (0x4008, "I"),
-    "nv_slot": (0x4009, "I"), "nv_domain": (0x400A, "I"),
+    "nv_slot": (0x4009, "I"), "nv_domain": (0x400A, "I"), "nv_major": (0x4000, "I"),
 }
 GPU = "pci-0000-01-00-0"
 

@@ -122,6 +122,17 @@ class Workloads(SensorTest):
         self.fake.set(spoil={"kernel": "*", "add": "0x40000000"})
         self.check_all(daemon, computing, "wrong_result")
 
+    def test_spoiled_work_in_the_kernels_that_pocl_cannot_build(self):
+        card = device(bus=1, nv_major=9,
+                      extensions="cl_khr_pci_bus_info cl_nv_device_attribute_query")
+        daemon = self.on_fake_gpu(driver(card, name="NVIDIA CUDA"))
+        for body in ("", "out[get_global_id(0)] = 0x40490fdb;"):  # no work; a gross error
+            self.fake.set(stub="".join(
+                f"kernel void {name}(uint g, global uint *out, {arguments}) {{ {body} }}"
+                for name, arguments in [("chains", "uint a, uint b, uint c, uint d, uint e"),
+                                        ("matrix", "uint a, uint b")]))
+            self.check_all(daemon, [(name, {"n": 1}) for name in LACKING], "wrong_result", seed=1)
+
     def test_a_transfer_that_is_dropped_is_a_wrong_result(self):
         daemon = self.on_fake_gpu(one_gpu(drop_transfers=4 * 4099))
         self.check_all(daemon, [(name, {"n": 4099}) for name in TRANSFERS], "wrong_result")

@@ -4,6 +4,7 @@
  *   platform, devices[]  {property id: bytes in hex, or an error code}, over PoCL's own
  *   abort, hang, delay, errors   by the name of a call
  *   no_platform, group_limit, alloc_limit, timestamp_factor
+ *   stub                 source to build in place of a workload's own
  *   drop_transfers       a size: reads and writes of that many bytes do nothing
  *   skip                 a kernel's name, "*" for a workload's own, or "all": it does no work
  *   spoil                {kernel, offset, flip, add, set}: changes bits in each buffer that it may
@@ -140,6 +141,9 @@ static cl_mem create_buffer(cl_context context, cl_mem_flags flags, size_t size,
 static cl_program create_program(cl_context context, cl_uint count, const char **sources,
                                  const size_t *lengths, cl_int *code)
 {
+    const char *stub = script_text(script(), "stub");
+    if (stub[0] && !strstr(sources[count - 1], "fill_poison"))
+        return adopt(real.clCreateProgramWithSource(context, 1, &stub, NULL, code));
     return adopt(real.clCreateProgramWithSource(context, count, sources, lengths, code));
 }
 
