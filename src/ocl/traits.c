@@ -36,6 +36,7 @@ static unsigned read_bits(const struct device *device, const cJSON *properties)
         {TRAIT_DOT8, text_has_word(extensions, "cl_khr_integer_dot_product")},
         {TRAIT_PTX, capability >= 61},
         {TRAIT_PTX80, capability >= 80},
+        {TRAIT_GPU, device->type != DEVICE_CPU},
     };
     unsigned bits = 0;
     for (size_t i = 0; i < COUNT_OF(tests); i++)
@@ -81,6 +82,7 @@ const char *traits_name(unsigned bits)
         "8-bit dot product (cl_khr_integer_dot_product)",
         "NVIDIA PTX for compute capability 6.1",
         "matrix units that OpenCL can reach (NVIDIA, compute capability 8.0 or later)",
+        "local memory of its own",
     };
     return names[__builtin_ctz(bits)];
 }

@@ -13,6 +13,7 @@ enum trait {
     TRAIT_DOT8 = 1 << 6,  /* cl_khr_integer_dot_product */
     TRAIT_PTX = 1 << 7,   /* takes NVIDIA's inline PTX, for compute capability 6.1 or later */
     TRAIT_PTX80 = 1 << 8, /* 8.0 or later: mma.m16n8k16, ldmatrix and cp.async */
+    TRAIT_GPU = 1 << 9,   /* is not a CPU of any kind, so its local memory is real */
 };
 
 /* Sizes are never 0: a driver that reports nonsense gets the least that OpenCL allows. */

@@ -25,7 +25,7 @@ const struct param_spec product_precision = {
 const struct variant product_variants[] = {
     {"ptx", TRAIT_PTX80, .group = 256, .width = 1},
     {"cpu", .suits = TRAIT_CPU, .group = 1, .depth = 12},
-    {"tiled", .group = 256, .width = 1},
+    {"tiled", .suits = TRAIT_GPU, .group = 256, .width = 1},
     {"portable", .group = 64, .width = 4, .depth = 4},
     {0},
 };
