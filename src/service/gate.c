@@ -108,11 +108,10 @@ bool gate_pass(struct station *station, struct monitor *monitor, const struct de
         return wait_or_refuse(station, "another clvitals process is benchmarking it",
                               "try again later");
     const struct card *card = monitor_card(monitor, device);
-    uint64_t answered_before = station->gate.answered_before;
     if (!decide(station, monitor, card))
         return false;
-    if (card && card->answered_check > answered_before && card->evidence.free_bytes > 0 &&
-        card->evidence.free_bytes < 0x1p60)
+    if (card && card->answered_check > station->gate.answered_before &&
+        card->evidence.free_bytes > 0 && card->evidence.free_bytes < 0x1p60)
         *free_bytes = (uint64_t)card->evidence.free_bytes;
     station->gate.answered_before = card ? card->answered_check : 0;
     memcpy(station->gate.passed_job_id, station->run->job->id, JOB_ID_SIZE);

@@ -80,7 +80,7 @@ struct echo {
     double dispatch_s[KEPT_DISPATCHES];
 };
 
-static struct expected latest_token(const struct plan *plan, uint64_t index)
+static struct expected sent_token(const struct plan *plan, uint64_t index)
 {
     (void)index;
     return exactly((uint32_t)((const struct echo *)plan->state)->step->args[1].whole);
@@ -89,7 +89,7 @@ static struct expected latest_token(const struct plan *plan, uint64_t index)
 static void prepare_echo(struct plan *plan)
 {
     struct echo *echo = plan_state(plan, sizeof *echo);
-    struct array *out = plan_expect(plan_output(plan, ELEMENT_U32, 1), latest_token, 0, 0);
+    struct array *out = plan_expect(plan_output(plan, ELEMENT_U32, 1), sent_token, 0, 0);
     plan->extra_source = chase_source;
     plan->source = latency_source;
     plan->work = 1;
