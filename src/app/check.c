@@ -69,19 +69,20 @@ static void take_last_look(struct service *service)
 }
 
 /* The run that kept the job from checking a card through any of its listings, or NULL. */
-static const struct run *find_spoiler(const struct check *check, const char *card_id, bool *ran)
+static const struct run *find_first_failure(const struct check *check, const char *card_id,
+                                            bool *ran)
 {
-    const struct run *spoiler = NULL;
+    const struct run *first_failure = NULL;
     *ran = false;
-    for (size_t i = 0; check->job && i < check->job->run_count && !spoiler; i++) {
+    for (size_t i = 0; check->job && i < check->job->run_count && !first_failure; i++) {
         const struct run *run = &check->job->runs[i];
         const struct device *device = inventory_device(&check->service->inventory, run->device_id);
         if (!job_next_run(run) && device && strcmp(device_card(device)->id, card_id) == 0) {
             *ran = true;
-            spoiler = job_find_spoiler(check->job, run->device_id);
+            first_failure = job_first_failure(check->job, run->device_id);
         }
     }
-    return spoiler;
+    return first_failure;
 }
 
 /* What the one line says, by the status that it is said for. */
@@ -117,15 +118,16 @@ static void say_findings(struct summary *summary, const struct diagnosis *diagno
 static bool weigh(const struct check *check, struct diagnosis *diagnosis, struct summary *summary)
 {
     bool ran = false;
-    const struct run *spoiler = find_spoiler(check, diagnosis->id, &ran);
+    const struct run *first_failure = find_first_failure(check, diagnosis->id, &ran);
     if (!ran && (check->selector ? strcasecmp(check->selector, diagnosis->id) != 0
                                  : diagnosis->device && !diagnosis->decides))
         return false;
     say_findings(summary, diagnosis);
-    if (spoiler) {
+    if (first_failure) {
         char text[MESSAGE_SIZE];
-        text_format(text, sizeof text, "%s in %s: %s", result_status_names[spoiler->result.status],
-                    spoiler->params.workload->name, result_explain(&spoiler->result));
+        text_format(text, sizeof text, "%s in %s: %s",
+                    result_status_names[first_failure->result.status],
+                    first_failure->params.workload->name, result_explain(&first_failure->result));
         say(summary, HEALTH_UNKNOWN, diagnosis->id, text);
         if (diagnosis->status != HEALTH_FAULTY)
             diagnosis->status = HEALTH_UNKNOWN;
@@ -157,8 +159,8 @@ static char *conclude(const struct check *check, struct report *report)
     report->device_count = kept;
     if (!check->job)
         say(&summary, HEALTH_UNKNOWN, "", check->doubt.message);
-    if (report->blindness)
-        say(&summary, HEALTH_UNKNOWN, "", report->blindness);
+    if (report->unreadable)
+        say(&summary, HEALTH_UNKNOWN, "", report->unreadable);
 
     const size_t *counts = summary.counts;
     enum health status = report->status = counts[HEALTH_FAULTY]     ? HEALTH_FAULTY
@@ -189,10 +191,10 @@ int command_check(const struct invocation *invocation)
     take_last_look(check.service);
     command_settle(check.service);
     if (loop_interrupted(invocation->loop)) /* what others have stored may not have been read */
-        error_set(&check.service->journal.blindness, "interrupted", "the check was interrupted");
+        error_set(&check.service->sync.unreadable, "interrupted", "the check was interrupted");
 
-    struct clinic clinic = service_clinic(check.service);
-    struct report report = verdict_reach(&clinic);
+    struct health_inputs inputs = service_health_inputs(check.service);
+    struct report report = verdict_reach(&inputs);
     char *line = conclude(&check, &report);
     if (invocation->json) {
         cJSON *tree = verdict_to_json(&report);

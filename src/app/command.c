@@ -11,7 +11,7 @@ struct service *command_start_service(const struct invocation *invocation)
     struct service *service =
         service_start(invocation->loop, &invocation->settings, invocation->catalogue);
     while (!(service->ready && probes_settled(&service->probes) &&
-             monitor_settled(&service->monitor) && service->journal.loaded) &&
+             monitor_settled(&service->monitor) && service->sync.loaded) &&
            !loop_interrupted(invocation->loop))
         loop_turn(invocation->loop);
     return service;
@@ -34,12 +34,12 @@ bool command_follow(struct service *service, const struct job *job)
 
 bool command_settle(struct service *service)
 {
-    journal_refresh(&service->journal);
-    while ((!journal_is_idle(&service->journal) || service->update.running) &&
+    store_sync_refresh(&service->sync);
+    while ((!store_sync_is_idle(&service->sync) || service->update.running) &&
            !loop_interrupted(service->loop))
         loop_turn(service->loop);
     struct problems problems = {0};
-    journal_report(&service->journal, &problems);
+    store_sync_report(&service->sync, &problems);
     for (size_t i = 0; i < problems.count; i++)
         log_line("%s. %s", problems.items[i].message, problems.items[i].hint);
     bool sound = !problems.count;

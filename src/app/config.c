@@ -42,6 +42,7 @@ static const struct setting {
     {"sensors.peak_window", KIND_SECONDS, AT(peak_window_s), "60s", 1, 86400},
     {"sensors.sysfs_root", KIND_TEXT, AT(sysfs_root), "/sys"},
     {"sensors.proc_root", KIND_TEXT, AT(proc_root), "/proc"},
+    {"sensors.kernel_log", KIND_TEXT, AT(kernel_log), "/dev/kmsg"},
     {"sensors.processes", KIND_FLAG, AT(processes), "off"},
     {"metrics.dcgm_names", KIND_FLAG, AT(dcgm_names), "off"},
     {"bench.queue_size", KIND_COUNT, AT(queue_size), "16", 1, 1024},

@@ -4,7 +4,7 @@
 #include "base/buffer.h"
 #include "base/file.h"
 #include "base/mem.h"
-#include "service/journal.h"
+#include "service/store_sync.h"
 
 #include <errno.h>
 #include <limits.h>

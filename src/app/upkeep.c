@@ -35,7 +35,7 @@ static int finish_change(struct service *service, size_t count, const char *what
     if (!command_settle(service))
         return EXIT_FAILURE;
     printf("%zu %s%s removed\n", count, what, count == 1 ? "" : "s");
-    if (!service->journal.system.count)
+    if (!service->sync.system.count)
         return EXIT_SUCCESS;
     log_line("those in %s stay, as this user cannot write there: use sudo, or the daemon's API",
              system);
@@ -59,14 +59,14 @@ static int list_baselines(const struct invocation *invocation, struct service *s
 {
     /* A check goes by the system's where there is one, and so that is the one to show. */
     struct ledger both = {0};
-    const struct ledger *ledgers[] = {&service->journal.ledger, &service->journal.system};
+    const struct ledger *ledgers[] = {&service->sync.ledger, &service->sync.system};
     for (size_t i = 0; i < 2; i++)
         LEDGER_EACH (record, ledgers[i], id, RECORD_BASELINE)
             *ledger_edit(&both, record->device_id, record->kind, record->key) = *record;
     cJSON *page = baselines_to_json(&both, service->catalogue, id, workload);
     ledger_free(&both);
-    if (service->journal.blindness.code) {
-        log_line("%s", service->journal.blindness.message);
+    if (service->sync.unreadable.code) {
+        log_line("%s", service->sync.unreadable.message);
         cJSON_Delete(page);
         return EXIT_FAILURE;
     }
@@ -103,7 +103,7 @@ int command_baselines(const struct invocation *invocation)
 
 static void print_standing(struct service *service, const char *id)
 {
-    LEDGER_EACH (finding, &service->journal.ledger, id, RECORD_FINDING)
+    LEDGER_EACH (finding, &service->sync.ledger, id, RECORD_FINDING)
         printf("still holds: %s%s%s\n", finding->device_id, finding->device_id[0] ? ": " : "",
                finding->finding.message);
 }

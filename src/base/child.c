@@ -79,12 +79,15 @@ static void flush(struct child *child)
 /* Reads once and passes on the whole messages. False if there was nothing to read. */
 static bool receive(struct child *child)
 {
-    long length = lines_fill(&child->input, child->socket.fd);
+    long length = message_fill(&child->input, child->socket.fd);
     if (length == 0 || (length < 0 && errno != EAGAIN))
         loop_unwatch(child->loop, &child->socket);
     while (child->state == CHILD_RUNNING) {
         struct error error;
-        cJSON *message = lines_take(&child->input, &error);
+        cJSON *message = message_take(&child->input, &error);
+        if (message && !child->handlers->on_message(child->context, message))
+            error_set(&error, "unknown_message", "its type, '%.40s', is unknown",
+                      json_text(message, "type"));
         if (error.code) {
             text_format(child->end.reason, sizeof child->end.reason, "sent a bad message (%s)",
                         error.message);
@@ -92,7 +95,6 @@ static bool receive(struct child *child)
         }
         if (!message)
             break;
-        child->handlers->on_message(child->context, message);
         cJSON_Delete(message);
     }
     if (child->state != CHILD_RUNNING)
@@ -164,10 +166,10 @@ static int spawn(pid_t *pid, const char *role, char *const *variables, int socke
 {
     posix_spawn_file_actions_t files;
     posix_spawn_file_actions_init(&files);
-    posix_spawn_file_actions_adddup2(&files, socket, LINES_FD);
+    posix_spawn_file_actions_adddup2(&files, socket, MESSAGE_FD);
     posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
     posix_spawn_file_actions_adddup2(&files, STDERR_FILENO, STDOUT_FILENO);
-    posix_spawn_file_actions_addclosefrom_np(&files, LINES_FD + 1);
+    posix_spawn_file_actions_addclosefrom_np(&files, MESSAGE_FD + 1);
 
     /* A group of its own keeps Ctrl-C from it: the server decides when its children end. */
     posix_spawnattr_t attributes;
@@ -224,7 +226,7 @@ struct child *child_spawn(struct loop *loop, const char *role, char *const *vari
 
 void child_send(struct child *child, cJSON *message)
 {
-    lines_put(&child->output, message);
+    message_put(&child->output, message);
     flush(child);
 }
 

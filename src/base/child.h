@@ -1,9 +1,9 @@
-/* A child process: this binary again in another role, spoken to in JSON lines (lines.h).
+/* A child process: this binary again in another role, spoken to in JSON lines (message.h).
  * Nothing here blocks. parent.h is the other side. */
 #pragma once
 
-#include "base/lines.h"
 #include "base/loop.h"
+#include "base/message.h"
 
 struct child;
 
@@ -15,8 +15,9 @@ struct child_end {
 };
 
 struct child_handlers {
-    /* The message is the child's, and untrusted. None arrives after child_stop(). */
-    void (*on_message)(void *context, const cJSON *message);
+    /* The message is the child's, and untrusted. None arrives after child_stop(). False,
+     * for one that is no part of the protocol, kills the child. */
+    bool (*on_message)(void *context, const cJSON *message);
     /* The child was killed but cannot be reaped: it is stuck in the kernel. */
     void (*on_wedged)(void *context, const struct child_end *end);
     /* The child is gone, and is freed when this returns. */

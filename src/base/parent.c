@@ -16,19 +16,19 @@ bool parent_attach(const char *role)
     prctl(PR_SET_NAME, name);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     /* What a driver spawns (a linker, say) must not inherit the socket. */
-    fcntl(LINES_FD, F_SETFD, FD_CLOEXEC);
+    fcntl(MESSAGE_FD, F_SETFD, FD_CLOEXEC);
     struct ucred creator;
     socklen_t size = sizeof creator;
-    return getsockopt(LINES_FD, SOL_SOCKET, SO_PEERCRED, &creator, &size) == 0 &&
+    return getsockopt(MESSAGE_FD, SOL_SOCKET, SO_PEERCRED, &creator, &size) == 0 &&
            creator.pid == getppid();
 }
 
 void parent_send(cJSON *message)
 {
     struct buffer output = {0};
-    lines_put(&output, message);
+    message_put(&output, message);
     while (output.length) {
-        ssize_t sent = send(LINES_FD, output.data, output.length, MSG_NOSIGNAL);
+        ssize_t sent = send(MESSAGE_FD, output.data, output.length, MSG_NOSIGNAL);
         if (sent > 0)
             buffer_drop(&output, (size_t)sent);
         else if (errno != EINTR)
@@ -41,15 +41,15 @@ cJSON *parent_receive(struct buffer *input, int timeout_ms, bool *closed)
 {
     for (;;) {
         struct error error;
-        cJSON *message = lines_take(input, &error);
+        cJSON *message = message_take(input, &error);
         if (message)
             return message;
         if (error.code)
             break;
-        int ready = poll(&(struct pollfd){.fd = LINES_FD, .events = POLLIN}, 1, timeout_ms);
+        int ready = poll(&(struct pollfd){.fd = MESSAGE_FD, .events = POLLIN}, 1, timeout_ms);
         if (ready == 0)
             return NULL;
-        if (ready > 0 && lines_fill(input, LINES_FD) <= 0)
+        if (ready > 0 && message_fill(input, MESSAGE_FD) <= 0)
             break;
     }
     *closed = true;

@@ -1,7 +1,7 @@
 /* A child's view of the server that spawned it. child.h is the other side. */
 #pragma once
 
-#include "base/lines.h"
+#include "base/message.h"
 
 /* Ties this process's life to the server's and names it. False if no server spawned it. */
 bool parent_attach(const char *role);

@@ -13,17 +13,9 @@ extern const struct workload arith_workload, pi_workload, fp16_workload, fp32_wo
     im2col_workload, col2im_workload, axpy_workload, scale_workload, dot_workload, asum_workload,
     gemv_workload, memtest_workload, burn_workload;
 
-#define MEMBERS(...) ((const struct suite_member[]){__VA_ARGS__, {0}})
-#define BACKWARD "{\"pass\": \"backward\"}"
+extern const struct workload_info peak_suite;
 
-static const struct workload_info peak_suite = {
-    .name = "peak",
-    .summary = "Suite: the limits of arithmetic, matrix units, memory, transfers and latency",
-    .members = MEMBERS({"fp16"}, {"fp32"}, {"fp64"}, {"mixed"}, {"int8"}, {"int16"}, {"int24"},
-                       {"int32"}, {"int64"}, {"int8_dot"}, {"matrix"}, {"mem_read"}, {"mem_write"},
-                       {"mem_copy"}, {"mem_local"}, {"mem_image"}, {"mem_latency"},
-                       {"host_to_device"}, {"device_to_host"}, {"host_duplex"}, {"launch_latency"}),
-};
+#define BACKWARD "{\"pass\": \"backward\"}"
 
 static const struct workload_info layers_suite = {
     .name = "layers",

@@ -2,8 +2,8 @@
 
 #include "base/clock.h"
 #include "base/mem.h"
-#include "bench/check.h"
 #include "bench/stage.h"
+#include "bench/verify.h"
 #include "bench/workload.h"
 
 #include <math.h>
@@ -101,8 +101,8 @@ static struct round run_round(struct plan *plan, double seconds, double start_s,
 
     plan->loaded = clock_now_s() - start_s < total_s;
     plan_beat(plan);
-    stage_enqueue(plan, PHASE_CHECK, NULL);
-    check_arrays(plan);
+    stage_enqueue(plan, PHASE_VERIFY, NULL);
+    verify_arrays(plan);
     if (plan_ok(plan) && plan->workload->verify)
         plan->workload->verify(plan);
     stage_wait(plan, NULL);

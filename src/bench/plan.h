@@ -81,7 +81,7 @@ struct arg {
 enum phase {
     PHASE_SETUP, /* once, after the inputs are filled */
     PHASE_TIMED,
-    PHASE_CHECK,   /* before verify() */
+    PHASE_VERIFY,  /* before verify() */
     PHASE_SUPPORT, /* the harness's own */
 };
 

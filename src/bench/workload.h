@@ -22,3 +22,4 @@ struct workload {
 #define PARAMS(...) ((const struct param_spec *const[]){__VA_ARGS__, NULL})
 #define CHOICES(...) ((const char *const[]){__VA_ARGS__, NULL})
 #define VARIANTS(...) ((const struct variant[]){__VA_ARGS__, {0}})
+#define MEMBERS(...) ((const struct suite_member[]){__VA_ARGS__, {0}})

@@ -3,11 +3,12 @@
 #include "base/parent.h"
 #include "engine/worker.h"
 
-#include <sched.h>
 #include <stdio.h>
+#include <sys/resource.h>
 
 enum {
-    WORKER_STACK_BYTES = 64 << 20 /* compilers inside drivers recurse deeply */
+    WORKER_STACK_BYTES = 64 << 20, /* compilers inside drivers recurse deeply */
+    BACKGROUND_NICENESS = 5,
 };
 
 /* If memory runs out, the benchmark should go before anybody's real work. */
@@ -24,7 +25,7 @@ static void start_worker(struct worker *worker, const cJSON *first_run)
 {
     /* A CPU device takes every core. Threads inherit this, so the server still gets its turn. */
     if (cJSON_IsTrue(json_member(first_run, "background")))
-        sched_setscheduler(0, SCHED_IDLE, &(struct sched_param){0});
+        setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + BACKGROUND_NICENESS);
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, WORKER_STACK_BYTES);
@@ -42,7 +43,7 @@ _Noreturn void engine_main(void)
     bool closed = false;
     volunteer_for_oom_killer();
     for (cJSON *message = NULL; (message = parent_receive(&input, -1, &closed));) {
-        bool is_run = lines_is(message, "run");
+        bool is_run = message_is(message, "run");
         worker.cancelled = !is_run;
         if (!is_run) {
             cJSON_Delete(message);

@@ -19,7 +19,7 @@ static bool beat(void *context, double progress, bool loaded)
 {
     struct pulse *pulse = context;
     if (clock_now_ms() >= pulse->next_ms || loaded != pulse->loaded) {
-        cJSON *message = lines_message("progress");
+        cJSON *message = message_new("progress");
         json_add_measure(message, "fraction", progress);
         cJSON_AddBoolToObject(message, "loaded", loaded);
         parent_send(message);
@@ -54,7 +54,7 @@ static void perform(struct worker *worker, struct harness *harness, const cJSON 
 
     struct result result;
     harness_run(harness, &run, &result);
-    cJSON *message = lines_message("result");
+    cJSON *message = message_new("result");
     result_to_json(&result, run.params.workload->unit, message);
     result_free(&result);
     parent_send(message);

@@ -108,8 +108,8 @@ size_t reasons_dismiss(struct ledger *ledger, const char *device_id)
         ledger_erase(ledger, record);
         count++;
     }
-    LEDGER_EACH (record, ledger, device_id, RECORD_DOSSIER)
-        if (record->dossier.strikes > 0)
-            ledger_edit(ledger, record->device_id, RECORD_DOSSIER, "")->dossier.strikes = 0;
+    LEDGER_EACH (record, ledger, device_id, RECORD_CHECK_STATE)
+        if (record->check_state.strikes > 0)
+            ledger_edit(ledger, record->device_id, RECORD_CHECK_STATE, "")->check_state.strikes = 0;
     return count;
 }

@@ -6,7 +6,7 @@
 #include "model/card.h"
 
 /* All that a verdict rests on. Everything is borrowed. */
-struct clinic {
+struct health_inputs {
     struct ledger *ledger;
     const struct ledger *system; /* the system's daemon's, if it is not ours; else empty */
     const struct inventory *inventory;
@@ -14,19 +14,20 @@ struct clinic {
     double tolerance;
     double expected_gpus;
     bool is_daemon;
-    bool daemon_runs;      /* in another process; only it may then say that a fault has passed */
-    bool nameless_loss;    /* a source knows of a lost card, but not which */
-    bool listed;           /* every driver has answered */
-    const char *blindness; /* why stored verdicts may be missing, or NULL */
+    bool daemon_runs;       /* in another process; only it may then say that a fault has passed */
+    bool nameless_loss;     /* a source knows of a lost card, but not which */
+    bool listed;            /* every driver has answered */
+    const char *unreadable; /* why stored verdicts may be missing, or NULL */
 };
 
 /* rules_readings.c: from the cards' latest readings and the inventory. */
-void rules_judge_readings(const struct clinic *clinic, int64_t wall_ms);
+void rules_judge_readings(const struct health_inputs *inputs, int64_t wall_ms);
 
 /* rules_runs.c: from a run that has just ended, and what the sensors showed during it. */
-void rules_judge_run(const struct clinic *clinic, struct run *run,
+void rules_judge_run(const struct health_inputs *inputs, struct run *run,
                      const struct conditions *conditions, int64_t wall_ms);
 
 /* rules_speed.c: the part of that for a verified figure. */
-void rules_judge_speed(const struct clinic *clinic, const struct sighting *at, struct run *run,
-                       const struct device *device, const struct conditions *conditions);
+void rules_judge_speed(const struct health_inputs *inputs, const struct sighting *at,
+                       struct run *run, const struct device *device,
+                       const struct conditions *conditions);

@@ -25,9 +25,10 @@ static const char *const hardware_xids[][2] = {
     {"140", "an unrecovered memory error"},
 };
 
-static void clear_fault(const struct clinic *clinic, const struct sighting *at, enum reason reason)
+static void clear_fault(const struct health_inputs *inputs, const struct sighting *at,
+                        enum reason reason)
 {
-    if (!clinic->daemon_runs)
+    if (!inputs->daemon_runs)
         reason_clear(at, reason, "");
 }
 
@@ -35,18 +36,18 @@ static void clear_fault(const struct clinic *clinic, const struct sighting *at, 
 static void notice_replacement(const struct sighting *at, const struct card *card)
 {
     const char *identity = card->own.uuid[0] ? card->own.uuid : card->serial;
-    const struct record *known = ledger_find(at->ledger, at->device_id, RECORD_DOSSIER, "");
-    const char *old = known ? known->dossier.identity : "";
+    const struct record *known = ledger_find(at->ledger, at->device_id, RECORD_CHECK_STATE, "");
+    const char *old = known ? known->check_state.identity : "";
     if (!identity[0] || strcmp(old, identity) == 0)
         return;
     /* A serial number in place of a UUID is only a query that failed. */
     if (old[0] && strlen(old) != strlen(identity))
         return;
-    for (enum record_kind kind = RECORD_FINDING; old[0] && kind <= RECORD_DOSSIER; kind++)
+    for (enum record_kind kind = RECORD_FINDING; old[0] && kind <= RECORD_CHECK_STATE; kind++)
         LEDGER_EACH (record, at->ledger, at->device_id, kind)
             ledger_erase(at->ledger, record);
-    text_copy(ledger_edit(at->ledger, at->device_id, RECORD_DOSSIER, "")->dossier.identity, ID_SIZE,
-              identity);
+    text_copy(ledger_edit(at->ledger, at->device_id, RECORD_CHECK_STATE, "")->check_state.identity,
+              ID_SIZE, identity);
 }
 
 static void judge_xids(const struct sighting *at, struct card *card)
@@ -60,7 +61,7 @@ static void judge_xids(const struct sighting *at, struct card *card)
     reading_merge(&card->judged_events, &card->events);
 }
 
-static void judge_memory(const struct clinic *clinic, const struct sighting *at,
+static void judge_memory(const struct health_inputs *inputs, const struct sighting *at,
                          const struct reading *reading)
 {
     double errors = reading_get(reading, METRIC_ECC_ERRORS, "uncorrectable");
@@ -69,13 +70,13 @@ static void judge_memory(const struct clinic *clinic, const struct sighting *at,
                      "%.0f uncorrectable memory error%s since the driver was loaded", errors,
                      errors > 1 ? "s" : "");
     else if (errors == 0)
-        clear_fault(clinic, at, REASON_UNCORRECTABLE_ECC);
+        clear_fault(inputs, at, REASON_UNCORRECTABLE_ECC);
 
     double failed = reading_get(reading, METRIC_REMAP_FAILED, NULL);
     if (failed > 0)
         reason_raise(at, REASON_REMAP_FAILED, "", "a bad row of memory could not be remapped");
     else if (failed == 0)
-        clear_fault(clinic, at, REASON_REMAP_FAILED);
+        clear_fault(inputs, at, REASON_REMAP_FAILED);
 
     double pending = fmax(reading_get(reading, METRIC_REMAP_PENDING, NULL),
                           reading_get(reading, METRIC_RETIREMENT_PENDING, NULL));
@@ -105,55 +106,56 @@ static void judge_brakes(const struct sighting *at, const struct reading *readin
     buffer_free(&narrowing);
 }
 
-static void judge_card(const struct clinic *clinic, const struct sighting *at, struct card *card)
+static void judge_card(const struct health_inputs *inputs, const struct sighting *at,
+                       struct card *card)
 {
     if (card->state == CARD_UP) {
         notice_replacement(at, card);
-        judge_memory(clinic, at, &card->reading);
+        judge_memory(inputs, at, &card->reading);
         judge_brakes(at, &card->reading);
     }
     judge_xids(at, card);
     if (card->lost)
         reason_raise(at, REASON_CARD_LOST, "", "the card has left its driver or the bus");
     else if (card_up(card) > 0)
-        clear_fault(clinic, at, REASON_CARD_LOST);
+        clear_fault(inputs, at, REASON_CARD_LOST);
 }
 
 /* Those that OpenCL can run on, and that have not been lost since it listed them. */
-static double count_gpus(const struct clinic *clinic)
+static double count_gpus(const struct health_inputs *inputs)
 {
     double count = 0;
-    for (size_t i = 0; i < clinic->inventory->device_count; i++) {
-        const struct device *device = clinic->inventory->devices[i];
-        const struct card *card = cards_find(clinic->cards, device);
+    for (size_t i = 0; i < inputs->inventory->device_count; i++) {
+        const struct device *device = inputs->inventory->devices[i];
+        const struct card *card = cards_find(inputs->cards, device);
         count += device_is_runnable_gpu(device) && !(card && card->lost);
     }
     return count;
 }
 
-void rules_judge_readings(const struct clinic *clinic, int64_t wall_ms)
+void rules_judge_readings(const struct health_inputs *inputs, int64_t wall_ms)
 {
     bool named_loss = false;
-    for (struct card *card = clinic->cards; card; card = card->next) {
-        judge_card(clinic,
-                   &(struct sighting){clinic->ledger, device_card(card->device)->id, "", wall_ms},
+    for (struct card *card = inputs->cards; card; card = card->next) {
+        judge_card(inputs,
+                   &(struct sighting){inputs->ledger, device_card(card->device)->id, "", wall_ms},
                    card);
         named_loss |= card->lost;
     }
-    struct sighting machine = {clinic->ledger, "", "", wall_ms};
-    if (clinic->nameless_loss && !named_loss)
+    struct sighting machine = {inputs->ledger, "", "", wall_ms};
+    if (inputs->nameless_loss && !named_loss)
         reason_raise(&machine, REASON_CARD_LOST, "",
                      "a card is lost, and does not say which it is");
-    else if (clinic->cards && !clinic->nameless_loss)
-        clear_fault(clinic, &machine, REASON_CARD_LOST);
+    else if (inputs->cards && !inputs->nameless_loss)
+        clear_fault(inputs, &machine, REASON_CARD_LOST);
 
-    if (!clinic->listed)
+    if (!inputs->listed)
         return;
-    double found = clinic->expected_gpus > 0 ? count_gpus(clinic) : 0;
-    if (found < clinic->expected_gpus)
+    double found = inputs->expected_gpus > 0 ? count_gpus(inputs) : 0;
+    if (found < inputs->expected_gpus)
         reason_raise(&machine, REASON_MISSING_GPUS, "",
                      "OpenCL can run on %.0f of the %.0f GPUs that are expected", found,
-                     clinic->expected_gpus);
-    else if (clinic->expected_gpus > 0 || clinic->is_daemon) /* a command may lack the setting */
-        clear_fault(clinic, &machine, REASON_MISSING_GPUS);
+                     inputs->expected_gpus);
+    else if (inputs->expected_gpus > 0 || inputs->is_daemon) /* a command may lack the setting */
+        clear_fault(inputs, &machine, REASON_MISSING_GPUS);
 }

@@ -12,9 +12,9 @@ enum {
 
 static const char under_load[] = "load";
 
-static struct dossier *edit_dossier(const struct sighting *at)
+static struct check_state *edit_check_state(const struct sighting *at)
 {
-    return &ledger_edit(at->ledger, at->device_id, RECORD_DOSSIER, "")->dossier;
+    return &ledger_edit(at->ledger, at->device_id, RECORD_CHECK_STATE, "")->check_state;
 }
 
 /* One run that was throttled speaks for its whole job, so only another job's run clears it. */
@@ -51,34 +51,34 @@ static void judge_check(const struct sighting *at, const struct run *last,
                         const struct device *device)
 {
     const struct job *job = last->job;
-    struct dossier *dossier = edit_dossier(at);
-    dossier->tried_ms = (double)at->wall_ms;
-    const struct run *spoiler = job_find_spoiler(job, last->device_id);
-    if (!spoiler || spoiler->result.status == RESULT_WRONG)
-        dossier->checked_ms = (double)at->wall_ms;
-    if (!spoiler) {
-        dossier->strikes = 0;
+    struct check_state *check_state = edit_check_state(at);
+    check_state->tried_ms = (double)at->wall_ms;
+    const struct run *first_failure = job_first_failure(job, last->device_id);
+    if (!first_failure || first_failure->result.status == RESULT_WRONG)
+        check_state->checked_ms = (double)at->wall_ms;
+    if (!first_failure) {
+        check_state->strikes = 0;
         reason_clear(at, REASON_CHECK_FAILED, "");
     }
     for (const struct run *run = job->runs; run <= last; run++) {
         if (strcmp(run->device_id, last->device_id) != 0 || !has_broken(run, device))
             continue;
-        dossier->strikes = fmax(dossier->strikes, 0) + 1;
-        if (dossier->strikes >= STRIKES_TO_FAIL)
+        check_state->strikes = fmax(check_state->strikes, 0) + 1;
+        if (check_state->strikes >= STRIKES_TO_FAIL)
             reason_raise(at, REASON_CHECK_FAILED, "", "%.0f checks in a row broke off; in %s, %s",
-                         dossier->strikes, run->params.workload->name,
+                         check_state->strikes, run->params.workload->name,
                          result_explain(&run->result));
         return;
     }
 }
 
-void rules_judge_run(const struct clinic *clinic, struct run *run,
+void rules_judge_run(const struct health_inputs *inputs, struct run *run,
                      const struct conditions *conditions, int64_t wall_ms)
 {
-    const struct device *device = inventory_device(clinic->inventory, run->device_id);
+    const struct device *device = inventory_device(inputs->inventory, run->device_id);
     if (!device)
         return;
-    struct sighting at = {clinic->ledger, device_card(device)->id, run->job->id, wall_ms};
+    struct sighting at = {inputs->ledger, device_card(device)->id, run->job->id, wall_ms};
     const char *name = run->params.workload->name;
     judge_load(&at, conditions);
     if (run->result.status == RESULT_WRONG)
@@ -86,8 +86,8 @@ void rules_judge_run(const struct clinic *clinic, struct run *run,
                      device->same_as ? " on " : "", device->same_as ? device->id : "",
                      result_explain(&run->result));
     if (run->result.status == RESULT_OK) {
-        edit_dossier(&at)->verified_ms = (double)wall_ms;
-        rules_judge_speed(clinic, &at, run, device, conditions);
+        edit_check_state(&at)->verified_ms = (double)wall_ms;
+        rules_judge_speed(inputs, &at, run, device, conditions);
     }
     if (run->job->request.params.workload->is_check && !job_next_run(run))
         judge_check(&at, run, device);

@@ -17,7 +17,7 @@ static const double shortest_judged_pass_s = 60e-6; /* a shorter one mostly time
 static const double shortest_steady_pass_s = 200e-6;
 
 struct trial {
-    const struct clinic *clinic;
+    const struct health_inputs *inputs;
     struct sighting at; /* on the listing that ran: each driver has its own speed */
     const struct workload_info *workload;
     char label[LABEL_TEXT_SIZE];
@@ -26,13 +26,13 @@ struct trial {
 
 /* The tolerance is for a kernel that has a GPU to itself. What the host takes part in gets it three
  * times over, and a CPU, which other programs share, six times. */
-static double least_ratio(const struct clinic *clinic, const struct result *result,
+static double least_ratio(const struct health_inputs *inputs, const struct result *result,
                           const struct device *device)
 {
     if (result->median_s < shortest_judged_pass_s)
         return 0;
     bool noisy = result->host_timer || result->median_s < shortest_steady_pass_s;
-    return pow(1 - clinic->tolerance, device->type == DEVICE_CPU ? 6 : noisy ? 3 : 1);
+    return pow(1 - inputs->tolerance, device->type == DEVICE_CPU ? 6 : noisy ? 3 : 1);
 }
 
 static void find_cause(const struct trial *trial, const struct device *device,
@@ -83,7 +83,7 @@ static bool are_alike(const struct device *a, const struct device *b)
 /* A new figure may show up a card that ran earlier, so all of the kind are judged again. */
 static void judge_siblings(const struct trial *trial, const struct device *device)
 {
-    const struct inventory *inventory = trial->clinic->inventory;
+    const struct inventory *inventory = trial->inputs->inventory;
     const struct record **kin = mem_alloc(inventory->device_count * sizeof(struct record *));
     double *values = mem_alloc(inventory->device_count * sizeof *values);
     size_t count = 0;
@@ -112,7 +112,7 @@ static void judge_siblings(const struct trial *trial, const struct device *devic
 static const struct baseline *find_reference(const struct trial *trial)
 {
     const struct record *system =
-        ledger_find(trial->clinic->system, trial->at.device_id, RECORD_BASELINE, trial->key);
+        ledger_find(trial->inputs->system, trial->at.device_id, RECORD_BASELINE, trial->key);
     if (system && !isnan(system->baseline.value))
         return &system->baseline;
     const struct record *own =
@@ -120,12 +120,13 @@ static const struct baseline *find_reference(const struct trial *trial)
     return own ? &own->baseline : NULL;
 }
 
-void rules_judge_speed(const struct clinic *clinic, const struct sighting *at, struct run *run,
-                       const struct device *device, const struct conditions *conditions)
+void rules_judge_speed(const struct health_inputs *inputs, const struct sighting *at,
+                       struct run *run, const struct device *device,
+                       const struct conditions *conditions)
 {
     struct result *result = &run->result;
     const struct workload_info *workload = run->params.workload;
-    struct trial trial = {clinic, {at->ledger, device->id, at->job_id, at->wall_ms}, workload};
+    struct trial trial = {inputs, {at->ledger, device->id, at->job_id, at->wall_ms}, workload};
     params_label(&run->params, trial.label);
     baseline_key(&run->params, trial.key);
     const struct baseline *reference = find_reference(&trial);
@@ -142,7 +143,7 @@ void rules_judge_speed(const struct clinic *clinic, const struct sighting *at, s
     struct baseline *own = baseline_edit(at->ledger, device->id, &run->params);
     own->latest = result->value;
     own->latest_ms = (double)at->wall_ms;
-    own->least_ratio = least_ratio(clinic, result, device);
+    own->least_ratio = least_ratio(inputs, result, device);
     find_cause(&trial, device, conditions, reference ? reference->driver_version : "", own->cause);
     double ratio = baseline_ratio(workload, result->value, result->baseline);
     bool slow = conclude(&trial, device->id, REASON_BELOW_BASELINE, ratio, own->least_ratio,

@@ -18,19 +18,20 @@ static struct diagnosis *add_device(struct report *report, const char *id,
     return diagnosis;
 }
 
-static void add_listed(struct report *report, const struct clinic *clinic)
+static void add_listed(struct report *report, const struct health_inputs *inputs)
 {
-    const struct inventory *inventory = clinic->inventory;
+    const struct inventory *inventory = inputs->inventory;
     for (size_t i = 0; i < inventory->device_count; i++) {
         const struct device *device = inventory->devices[i];
         if (device->same_as)
             continue;
         struct diagnosis *diagnosis = add_device(report, device->id, device);
-        const struct record *record = ledger_find(clinic->ledger, device->id, RECORD_DOSSIER, "");
-        const struct card *card = cards_find(clinic->cards, device);
-        diagnosis->dossier = record ? &record->dossier : NULL;
+        const struct record *record =
+            ledger_find(inputs->ledger, device->id, RECORD_CHECK_STATE, "");
+        const struct card *card = cards_find(inputs->cards, device);
+        diagnosis->check_state = record ? &record->check_state : NULL;
         diagnosis->decides = inventory_checks(inventory, device);
-        if ((record && record->dossier.verified_ms > 0) || (card && card_up(card) > 0))
+        if ((record && record->check_state.verified_ms > 0) || (card && card_up(card) > 0))
             diagnosis->status = HEALTH_HEALTHY;
     }
 }
@@ -66,18 +67,18 @@ static void add_finding(struct diagnosis *diagnosis, const struct record *findin
     diagnosis->status = MAX(diagnosis->status, reason_table[reason].status);
 }
 
-struct report verdict_reach(const struct clinic *clinic)
+struct report verdict_reach(const struct health_inputs *inputs)
 {
-    struct report report = {.blindness = clinic->blindness};
-    add_listed(&report, clinic);
-    LEDGER_EACH (finding, clinic->ledger, NULL, RECORD_FINDING)
+    struct report report = {.unreadable = inputs->unreadable};
+    add_listed(&report, inputs);
+    LEDGER_EACH (finding, inputs->ledger, NULL, RECORD_FINDING)
         if (reason_of(finding) < REASON_COUNT)
-            add_finding(find_subject(&report, clinic->inventory, finding->device_id), finding);
+            add_finding(find_subject(&report, inputs->inventory, finding->device_id), finding);
     /* What is only degraded in the system's ledger, a check finds afresh. */
-    LEDGER_EACH (finding, clinic->system, NULL, RECORD_FINDING)
+    LEDGER_EACH (finding, inputs->system, NULL, RECORD_FINDING)
         if (reason_is_fault(finding) &&
-            !ledger_find(clinic->ledger, finding->device_id, RECORD_FINDING, finding->key))
-            add_finding(find_subject(&report, clinic->inventory, finding->device_id), finding);
+            !ledger_find(inputs->ledger, finding->device_id, RECORD_FINDING, finding->key))
+            add_finding(find_subject(&report, inputs->inventory, finding->device_id), finding);
 
     bool seen = false;
     report.status = report.machine.status;
@@ -87,7 +88,7 @@ struct report verdict_reach(const struct clinic *clinic)
         if (diagnosis->decides || diagnosis->status != HEALTH_UNKNOWN)
             report.status = MAX(report.status, diagnosis->status);
     }
-    if (!seen || report.blindness)
+    if (!seen || report.unreadable)
         report.status = MAX(report.status, HEALTH_UNKNOWN);
     return report;
 }
@@ -133,22 +134,22 @@ cJSON *verdict_to_json(const struct report *report)
     cJSON *page = cJSON_CreateObject();
     json_add_text(page, "status", health_names[report->status]);
     cJSON *reasons = add_reasons(page, &report->machine);
-    if (report->blindness) {
+    if (report->unreadable) {
         struct finding finding = {NAN};
-        text_copy(finding.message, sizeof finding.message, report->blindness);
+        text_copy(finding.message, sizeof finding.message, report->unreadable);
         add_reason(reasons, &blind, &finding);
     }
     cJSON *devices = cJSON_AddArrayToObject(page, "devices");
     for (size_t i = 0; i < report->device_count; i++) {
         const struct diagnosis *diagnosis = &report->devices[i];
-        const struct dossier *dossier = diagnosis->dossier;
+        const struct check_state *check_state = diagnosis->check_state;
         cJSON *entry = json_append_object(devices);
         json_add_text(entry, "id", diagnosis->id);
         json_add_text(entry, "name", diagnosis->device ? diagnosis->device->name : NULL);
         json_add_text(entry, "status", health_names[diagnosis->status]);
         add_reasons(entry, diagnosis);
-        json_add_time(entry, "verified_at", dossier ? dossier->verified_ms : NAN);
-        json_add_time(entry, "checked_at", dossier ? dossier->checked_ms : NAN);
+        json_add_time(entry, "verified_at", check_state ? check_state->verified_ms : NAN);
+        json_add_time(entry, "checked_at", check_state ? check_state->checked_ms : NAN);
     }
     return page;
 }

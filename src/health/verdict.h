@@ -10,8 +10,8 @@ struct diagnosis {
     const struct record *
         *findings; /* the gravest first, then the oldest; borrowed from the ledgers */
     size_t finding_count;
-    const struct dossier *dossier; /* or NULL */
-    bool decides;                  /* whether its being unknown makes the machine so */
+    const struct check_state *check_state; /* or NULL */
+    bool decides;                          /* whether its being unknown makes the machine so */
 };
 
 struct report {
@@ -19,11 +19,11 @@ struct report {
     struct diagnosis machine;
     struct diagnosis *devices; /* one for each physical device */
     size_t device_count;
-    const char *blindness;
+    const char *unreadable;
 };
 
-/* Valid until the clinic's state next changes. */
-struct report verdict_reach(const struct clinic *clinic);
+/* Valid until the inputs's state next changes. */
+struct report verdict_reach(const struct health_inputs *inputs);
 void verdict_free(struct report *report);
 
 /* Whether the finding at this position is the first of its reason. */

@@ -37,7 +37,7 @@ static bool is_answered(const struct exchange *exchange)
 struct query *exchange_ask(struct exchange *exchange, const struct query *question)
 {
     if (!exchange->query)
-        exchange->query = journal_ask(&exchange->site->service->journal, question);
+        exchange->query = store_sync_ask(&exchange->site->service->sync, question);
     if (!exchange_await_store(exchange, is_answered))
         return NULL;
     struct query *query = exchange->query;

@@ -41,9 +41,9 @@ static void add_verdicts(struct exposition *out, const struct report *report)
     prometheus_family(out, "clvitals_device_check_timestamp_seconds", "gauge",
                       "When the check suite last ran to its end on a device.");
     for (const struct diagnosis *diagnosis = report->devices; diagnosis != end; diagnosis++)
-        if (diagnosis->dossier)
+        if (diagnosis->check_state)
             prometheus_series(out, LABELS("device", diagnosis->id),
-                              diagnosis->dossier->checked_ms / 1000);
+                              diagnosis->check_state->checked_ms / 1000);
 }
 
 static void add_scores(struct exposition *out, const struct service *service)
@@ -68,7 +68,7 @@ static void add_scores(struct exposition *out, const struct service *service)
         prometheus_family(out, families[i].name, "gauge", families[i].help);
         for (size_t j = 0; j < inventory->device_count; j++) {
             const char *id = inventory->devices[j]->id;
-            LEDGER_EACH (record, &service->journal.ledger, id, RECORD_SCORE) {
+            LEDGER_EACH (record, &service->sync.ledger, id, RECORD_SCORE) {
                 const struct workload_info *info =
                     i ? NULL : catalogue_find(service->catalogue, record->key);
                 const void *value = (const char *)&record->score + families[i].offset;
@@ -83,8 +83,8 @@ static void add_scores(struct exposition *out, const struct service *service)
 
 void metrics_add_health(struct exposition *out, struct service *service)
 {
-    struct clinic clinic = service_clinic(service);
-    struct report report = verdict_reach(&clinic);
+    struct health_inputs inputs = service_health_inputs(service);
+    struct report report = verdict_reach(&inputs);
     add_verdicts(out, &report);
     verdict_free(&report);
     add_scores(out, service);
@@ -92,5 +92,5 @@ void metrics_add_health(struct exposition *out, struct service *service)
     prometheus_single(out, "clvitals_check_interval_seconds", "gauge",
                       "bench.schedule, if it is on.", interval_s > 0 ? interval_s : NAN);
     prometheus_single(out, "clvitals_history_up", "gauge", "1 if the history can be written.",
-                      !service->journal.trouble.code);
+                      !service->sync.trouble.code);
 }

@@ -21,12 +21,12 @@ static void add_sources(struct exposition *out, const struct monitor *monitor)
     prometheus_family(out, "clvitals_source_success", "gauge",
                       "1 if a sensor source's latest round worked and is not stale.");
     for (size_t i = 0; i < SOURCE_COUNT && !monitor->pause.running; i++)
-        if (monitor->feeds[i].settled)
-            prometheus_series(out, LABELS("source", source_names[i]), monitor->feeds[i].succeeded);
+        if (monitor->links[i].settled)
+            prometheus_series(out, LABELS("source", source_names[i]), monitor->links[i].succeeded);
     prometheus_family(out, "clvitals_source_duration_seconds", "gauge",
                       "How long a sensor source's latest round took.");
     for (size_t i = 0; i < SOURCE_COUNT; i++)
-        prometheus_series(out, LABELS("source", source_names[i]), monitor->feeds[i].duration_s);
+        prometheus_series(out, LABELS("source", source_names[i]), monitor->links[i].duration_s);
 }
 
 static void add_states(struct exposition *out, const struct card *cards)

@@ -21,8 +21,8 @@ void get_health(struct exchange *exchange)
         return;
     }
     if (!page_is_current(page, service->version)) {
-        struct clinic clinic = service_clinic(service);
-        struct report report = verdict_reach(&clinic);
+        struct health_inputs inputs = service_health_inputs(service);
+        struct report report = verdict_reach(&inputs);
         page_fill_json(page, verdict_to_json(&report), service->version);
         exchange->site->faulty = report.status == HEALTH_FAULTY;
         verdict_free(&report);
@@ -45,26 +45,26 @@ static bool read_device(struct exchange *exchange, const char **id)
 
 static bool is_stored(const struct exchange *exchange)
 {
-    const struct journal *journal = &exchange->site->service->journal;
-    return journal->ledger.stored_changes >= exchange->seen_changes || journal_is_idle(journal);
+    const struct store_sync *sync = &exchange->site->service->sync;
+    return sync->ledger.stored_changes >= exchange->seen_changes || store_sync_is_idle(sync);
 }
 
 static void note_removal(struct exchange *exchange, size_t count)
 {
     exchange->acted = true;
     exchange->removed = count;
-    exchange->seen_changes = exchange->site->service->journal.ledger.changes;
+    exchange->seen_changes = exchange->site->service->sync.ledger.changes;
 }
 
 static void confirm_removal(struct exchange *exchange)
 {
-    const struct journal *journal = &exchange->site->service->journal;
+    const struct store_sync *sync = &exchange->site->service->sync;
     if (!exchange_await_store(exchange, is_stored))
         return;
-    if (journal->ledger.stored_changes < exchange->seen_changes || journal->blindness.code) {
+    if (sync->ledger.stored_changes < exchange->seen_changes || sync->unreadable.code) {
         reply_failure(exchange, MHD_HTTP_SERVICE_UNAVAILABLE, "history_unavailable",
                       "it is done, but will not outlast a restart until it can be stored: %s",
-                      journal->trouble.message);
+                      sync->trouble.message);
         return;
     }
     cJSON *tree = cJSON_CreateObject();
@@ -106,11 +106,11 @@ void get_baselines(struct exchange *exchange)
     if (values[0] && !id)
         reply_failure(exchange, MHD_HTTP_BAD_REQUEST, "invalid_parameter",
                       "?device must be one of the ids at /devices");
-    else if (service->journal.blindness.code)
+    else if (service->sync.unreadable.code)
         reply_failure(exchange, MHD_HTTP_SERVICE_UNAVAILABLE, "history_unavailable", "%s",
-                      service->journal.blindness.message);
+                      service->sync.unreadable.message);
     else
         reply_json(exchange, MHD_HTTP_OK,
-                   baselines_to_json(&service->journal.ledger, service->catalogue, id, values[1]),
+                   baselines_to_json(&service->sync.ledger, service->catalogue, id, values[1]),
                    NULL);
 }

@@ -77,7 +77,7 @@ static void get_page(struct exchange *exchange, enum query_kind kind)
     }
     if (complaint)
         reply_failure(exchange, MHD_HTTP_BAD_REQUEST, "invalid_parameter", "%s", complaint);
-    journal_forget(query);
+    store_sync_forget(query);
 }
 
 void get_jobs(struct exchange *exchange)

@@ -37,12 +37,12 @@ static bool has_ended(const cJSON *job)
 /* The job, which the caller deletes; NULL if the route is to return. */
 static cJSON *look_up(struct exchange *exchange)
 {
-    struct journal *journal = &exchange->site->service->journal;
+    struct store_sync *sync = &exchange->site->service->sync;
     struct query question = {QUERY_JOB};
     memcpy(question.id, exchange->job_id, sizeof question.id);
     if (!exchange->query) {
-        exchange->job_is_ours = journal_find(journal, exchange->job_id);
-        exchange->seen_changes = journal->foreign_changes;
+        exchange->job_is_ours = store_sync_find(sync, exchange->job_id);
+        exchange->seen_changes = sync->foreign_changes;
     }
     struct query *query = exchange_ask(exchange, &question);
     if (!query)
@@ -55,17 +55,17 @@ static cJSON *look_up(struct exchange *exchange)
     else if (!job)
         reply_failure(exchange, MHD_HTTP_SERVICE_UNAVAILABLE, "history_unavailable", "%s%s",
                       absent ? "the job was not accepted, as " : "",
-                      absent ? journal->trouble.message : query->error.message);
-    journal_forget(query);
+                      absent ? sync->trouble.message : query->error.message);
+    store_sync_forget(query);
     return job;
 }
 
 static bool may_have_ended(const struct exchange *exchange)
 {
-    const struct journal *journal = &exchange->site->service->journal;
-    const struct job *job = journal_find(journal, exchange->job_id);
+    const struct store_sync *sync = &exchange->site->service->sync;
+    const struct job *job = store_sync_find(sync, exchange->job_id);
     return job ? job_has_ended(job)
-               : exchange->job_is_ours || journal->foreign_changes != exchange->seen_changes;
+               : exchange->job_is_ours || sync->foreign_changes != exchange->seen_changes;
 }
 
 /* As look_up(), but not before the job has ended or the time is up. */

@@ -36,14 +36,14 @@ void get_sensor_history(struct exchange *exchange)
     }
     cJSON *tree = cJSON_CreateObject();
     json_add_number(tree, "time_seconds", floor((double)clock_wall_ms() / 1000));
-    cJSON_AddItemToObject(tree, "columns", trail_columns_to_json());
+    cJSON_AddItemToObject(tree, "columns", recent_readings_columns_to_json());
     cJSON *list = cJSON_AddArrayToObject(tree, "history");
     for (const struct card *card = exchange->site->service->monitor.cards; card;
          card = card->next) {
         cJSON *entry = json_append_object(list);
         json_add_text(entry, "device", device_card(card->device)->id);
         cJSON_AddItemToObject(entry, "rows",
-                              trail_to_json(&card->trail, (int64_t)(since_s * 1000)));
+                              recent_readings_to_json(&card->recent, (int64_t)(since_s * 1000)));
     }
     reply_json(exchange, MHD_HTTP_OK, tree, NULL);
 }

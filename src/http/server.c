@@ -156,7 +156,7 @@ static void on_completed(void *context, struct MHD_Connection *connection, void 
     clients_charge(&server->clients, client_of(connection), 0);
     if (call) {
         buffer_free(&call->exchange.body);
-        journal_forget(call->exchange.query);
+        store_sync_forget(call->exchange.query);
     }
     free(call);
     *state = NULL;

@@ -118,10 +118,10 @@ void card_update(struct card *card, const cJSON *report, int64_t now_ms, int64_t
         track_peaks(card, now_ms, peak_window_ms);
         read_processes(card, json_member(report, "processes"));
     }
-    trail_add(&card->trail, &card->reading, wall_ms);
+    recent_readings_add(&card->recent, &card->reading, wall_ms);
     if (json_count(report, "check")) {
         card->answered_check = json_count(report, "check");
-        card->evidence = evidence_read(&card->reading, report, card->state == CARD_ASLEEP);
+        card->use_signs = use_signs_read(&card->reading, report, card->state == CARD_ASLEEP);
     }
 }
 

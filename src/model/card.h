@@ -4,7 +4,7 @@
 #include "model/conditions.h"
 #include "model/guard.h"
 #include "model/inventory.h"
-#include "model/trail.h"
+#include "model/recent_readings.h"
 
 enum {
     PEAK_BUCKETS = 7,
@@ -65,10 +65,10 @@ struct card {
         struct reading highs;
     } peaks[PEAK_BUCKETS];
 
-    struct trail trail;
+    struct recent_readings recent;
 
     uint64_t answered_check; /* the last fresh look that was asked for, and what it saw */
-    struct evidence evidence;
+    struct use_signs use_signs;
     struct conditions conditions; /* during the current run */
     struct card *next;
 };

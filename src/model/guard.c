@@ -5,10 +5,10 @@
 static const double mib = 0x1p20;
 static const double busy_utilization = 0.25;
 
-struct evidence evidence_read(const struct reading *reading, const cJSON *report, bool asleep)
+struct use_signs use_signs_read(const struct reading *reading, const cJSON *report, bool asleep)
 {
     double used_bytes = reading_get(reading, METRIC_MEMORY_USED, NULL);
-    return (struct evidence){
+    return (struct use_signs){
         .asleep = asleep,
         .computing = json_number(report, "computing"),
         .unlisted_bytes = used_bytes - (double)json_count(report, "listed_bytes"),
@@ -22,37 +22,37 @@ struct evidence evidence_read(const struct reading *reading, const cJSON *report
 }
 
 /* A container's list leaves out the processes of other containers, but not their memory. */
-static bool hides_memory(const struct evidence *evidence)
+static bool hides_memory(const struct use_signs *signs)
 {
-    return evidence->unlisted_bytes >
-           (evidence->maybe_desktop ? fmax(2048 * mib, evidence->total_bytes / 4) : 128 * mib);
+    return signs->unlisted_bytes >
+           (signs->maybe_desktop ? fmax(2048 * mib, signs->total_bytes / 4) : 128 * mib);
 }
 
-enum verdict guard_judge(const struct evidence *evidence, struct error *why)
+enum card_use guard_judge(const struct use_signs *signs, struct error *why)
 {
-    if (evidence->computing > 0) {
-        error_set(why, "busy", "%.0f other process%s computing on it", evidence->computing,
-                  evidence->computing > 1 ? "es are" : " is");
-        return VERDICT_BUSY;
+    if (signs->computing > 0) {
+        error_set(why, "busy", "%.0f other process%s computing on it", signs->computing,
+                  signs->computing > 1 ? "es are" : " is");
+        return CARD_USE_BUSY;
     }
-    if (hides_memory(evidence)) {
+    if (hides_memory(signs)) {
         error_set(why, "busy", "%.0f MiB of its memory are in use by processes that are not listed",
-                  evidence->unlisted_bytes / mib);
-        return VERDICT_BUSY;
+                  signs->unlisted_bytes / mib);
+        return CARD_USE_BUSY;
     }
     /* With no process and too little memory for a context, utilisation is only an echo. */
-    bool empty = evidence->computing == 0 && evidence->used_bytes < 32 * mib;
-    if (!empty && evidence->utilization >= busy_utilization) {
-        error_set(why, "busy", "it is %.0f%% utilised", evidence->utilization * 100);
-        return VERDICT_BUSY;
+    bool empty = signs->computing == 0 && signs->used_bytes < 32 * mib;
+    if (!empty && signs->utilization >= busy_utilization) {
+        error_set(why, "busy", "it is %.0f%% utilised", signs->utilization * 100);
+        return CARD_USE_BUSY;
     }
-    if (evidence->asleep || !isnan(evidence->computing) || !isnan(evidence->utilization))
-        return VERDICT_IDLE;
+    if (signs->asleep || !isnan(signs->computing) || !isnan(signs->utilization))
+        return CARD_USE_IDLE;
     error_set(why, "unknown", "no sensor shows whether others are using it");
-    return VERDICT_UNKNOWN;
+    return CARD_USE_UNKNOWN;
 }
 
-bool guard_sees_only_engine(const struct evidence *evidence)
+bool guard_sees_only_engine(const struct use_signs *signs)
 {
-    return evidence->computing == 1 && !hides_memory(evidence);
+    return signs->computing == 1 && !hides_memory(signs);
 }

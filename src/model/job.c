@@ -97,7 +97,7 @@ struct run *job_next_run(const struct run *run)
     return is_next ? next : NULL;
 }
 
-const struct run *job_find_spoiler(const struct job *job, const char *device_id)
+const struct run *job_first_failure(const struct job *job, const char *device_id)
 {
     const struct run *first = NULL;
     bool verified = false;
@@ -114,7 +114,7 @@ const struct run *job_find_spoiler(const struct job *job, const char *device_id)
 
 static enum job_state judge(struct job *job)
 {
-    const struct run *blamed = job_find_spoiler(job, NULL);
+    const struct run *blamed = job_first_failure(job, NULL);
     if (!blamed)
         return JOB_DONE;
     error_set(&job->error, result_status_names[blamed->result.status], "%s on %s: %s",

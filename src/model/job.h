@@ -62,7 +62,7 @@ struct run *job_next_run(const struct run *run);
 
 /* What keeps an ended job, or its part on one device, from being done: the first result that is
  * worse than unsupported, or else the first if none is ok. NULL if nothing does. */
-const struct run *job_find_spoiler(const struct job *job, const char *device_id);
+const struct run *job_first_failure(const struct job *job, const char *device_id);
 
 /* The events of a job's life. They alone change its state, and never once it has ended. */
 void job_start_run(struct run *run, int64_t wall_ms);

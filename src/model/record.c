@@ -40,11 +40,11 @@ static const struct field {
     NUMBER(RECORD_SCORE, "time_ms", score.time_ms),
     NUMBER(RECORD_SCORE, "baseline_ratio", score.baseline_ratio),
     NUMBER(RECORD_SCORE, "ceiling_ratio", score.ceiling_ratio),
-    TEXT(RECORD_DOSSIER, "identity", dossier.identity),
-    NUMBER(RECORD_DOSSIER, "verified_ms", dossier.verified_ms),
-    NUMBER(RECORD_DOSSIER, "checked_ms", dossier.checked_ms),
-    NUMBER(RECORD_DOSSIER, "tried_ms", dossier.tried_ms),
-    NUMBER(RECORD_DOSSIER, "strikes", dossier.strikes),
+    TEXT(RECORD_CHECK_STATE, "identity", check_state.identity),
+    NUMBER(RECORD_CHECK_STATE, "verified_ms", check_state.verified_ms),
+    NUMBER(RECORD_CHECK_STATE, "checked_ms", check_state.checked_ms),
+    NUMBER(RECORD_CHECK_STATE, "tried_ms", check_state.tried_ms),
+    NUMBER(RECORD_CHECK_STATE, "strikes", check_state.strikes),
 };
 
 void record_from_json(struct record *record, const cJSON *object)

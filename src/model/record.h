@@ -12,7 +12,7 @@ enum record_kind {
     RECORD_FINDING,
     RECORD_BASELINE,
     RECORD_SCORE,
-    RECORD_DOSSIER,
+    RECORD_CHECK_STATE,
 };
 extern const char *const record_kind_names[];
 
@@ -49,7 +49,7 @@ struct score {
 };
 
 /* Of the device as a whole. Its key is empty. */
-struct dossier {
+struct check_state {
     char identity[ID_SIZE]; /* from its sensors, to tell when the card is replaced */
     double verified_ms;     /* its last verified run */
     double checked_ms;      /* its last check that ran to the end */
@@ -67,7 +67,7 @@ struct record {
         struct finding finding;
         struct baseline baseline;
         struct score score;
-        struct dossier dossier;
+        struct check_state check_state;
     };
 };
 

@@ -8,9 +8,8 @@
 #include <string.h>
 
 const char *const result_status_names[] = {
-    "ok",          "unsupported", "wrong_result", "build_failed", "out_of_memory",
-    "device_busy", "timed_out",   "crashed",      "driver_error", "interrupted",
-    NULL};
+    "ok",        "unsupported", "wrong_result", "build_failed", "out_of_memory", "device_busy",
+    "timed_out", "crashed",     "driver_error", "interrupted",  "incomplete",    NULL};
 
 void result_init(struct result *result, enum result_status status, const char *message)
 {

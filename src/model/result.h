@@ -14,6 +14,7 @@ enum result_status {
     RESULT_CRASHED,
     RESULT_DRIVER_ERROR,
     RESULT_INTERRUPTED,
+    RESULT_INCOMPLETE, /* nothing was wrong, but a part of the device was not reached */
     RESULT_STATUS_COUNT,
 };
 extern const char *const result_status_names[];

@@ -21,7 +21,7 @@ struct listing {
 
 static void send_problem(const char *call, const char *text)
 {
-    cJSON *message = lines_message("problem");
+    cJSON *message = message_new("problem");
     json_add_text(message, "call", call);
     json_add_clean_text(message, "error", text);
     parent_send(message);
@@ -36,7 +36,7 @@ static void check(const char *call, cl_int code)
 
 static cJSON *describe(const char *type, struct properties properties)
 {
-    cJSON *message = lines_message(type);
+    cJSON *message = message_new(type);
     json_add_text(message, "values", properties.values);
     json_add_text(message, "errors", properties.errors);
     free(properties.values);
@@ -86,7 +86,7 @@ static void try_context(const struct listing *listing, cl_device_type type, cJSO
 
 static void send_contexts(const struct listing *listing)
 {
-    cJSON *message = lines_message("contexts");
+    cJSON *message = message_new("contexts");
     for (unsigned type = 0; type < DEVICE_TYPE_COUNT; type++)
         try_context(listing, type_bits[type],
                     cJSON_AddObjectToObject(message, device_type_names[type]));
@@ -102,7 +102,7 @@ static void send_library(const char *library)
     if (!handle) {
         send_problem("dlopen", dlerror());
     } else if (dlinfo(handle, RTLD_DI_LINKMAP, &map) == 0 && realpath(map->l_name, path)) {
-        cJSON *message = lines_message("library");
+        cJSON *message = message_new("library");
         json_add_clean_text(message, "path", path);
         parent_send(message);
     }
@@ -132,7 +132,7 @@ _Noreturn void probe_main(void)
     cJSON *request = parent_receive(&input, -1, &closed);
     if (request) {
         report(json_text(request, "library"), cJSON_IsTrue(json_member(request, "contexts")));
-        parent_send(lines_message("done"));
+        parent_send(message_new("done"));
     }
     parent_leave();
 }

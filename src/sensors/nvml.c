@@ -170,7 +170,7 @@ static void send_events(const struct nvml *nvml)
         for (const struct nvml_card *card = nvml->cards; card; card = card->next) {
             if (card->handle != event.device || event.eventType != NV_EVENT_XID)
                 continue;
-            cJSON *message = lines_message("xid");
+            cJSON *message = message_new("xid");
             json_add_text(message, "key", card->key);
             json_add_number(message, "code", (double)event.eventData);
             parent_send(message);

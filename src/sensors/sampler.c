@@ -25,7 +25,7 @@ static void look(const struct sampler *sampler, enum look kind, const char *key,
                             &trouble);
     if (kind != LOOK_ROUND)
         return;
-    cJSON *message = lines_message("round");
+    cJSON *message = message_new("round");
     json_add_measure(message, "seconds", clock_now_s() - start_s);
     json_add_text(message, "trouble", trouble.message);
     cJSON_AddBoolToObject(message, "lost", trouble.code && strcmp(trouble.code, "lost") == 0);
@@ -35,7 +35,7 @@ static void look(const struct sampler *sampler, enum look kind, const char *key,
 static void obey(struct sampler *sampler, const cJSON *message)
 {
     const char *key = json_text(message, "key");
-    if (lines_is(message, "check")) {
+    if (message_is(message, "check")) {
         look(sampler, LOOK_CHECK, key, json_number(message, "check"));
         return;
     }

@@ -10,7 +10,7 @@
 cJSON *report_new(const struct order *order, const char *key, enum card_state state,
                   const struct reading *reading)
 {
-    cJSON *report = lines_message("card");
+    cJSON *report = message_new("card");
     json_add_clean_text(report, "key", key);
     json_add_text(report, "state", card_state_names[state]);
     if (order->look == LOOK_CHECK)
@@ -29,7 +29,7 @@ void report_describe(cJSON *report, const cJSON *description)
 
 _Noreturn void source_fail(const struct error *error)
 {
-    cJSON *message = lines_message("failed");
+    cJSON *message = message_new("failed");
     json_add_text(message, "message", error->message);
     parent_send(message);
     parent_leave();

@@ -1,4 +1,4 @@
-/* A job in memory, and how much of it the store has been sent. For the journal alone. */
+/* A job in memory, and how much of it the store has been sent. For the sync alone. */
 #pragma once
 
 #include "store/store.h"

@@ -1,15 +1,15 @@
 #include "service/monitor.h"
 
 #include "base/clock.h"
-#include "service/feed.h"
-#include "service/presence.h"
+#include "service/sampler_link.h"
+#include "service/source_detect.h"
 
 #include <math.h>
 
 static void expire(void *context)
 {
     struct monitor *monitor = context;
-    int64_t oldest_ms = clock_now_ms() - feed_lifetime_ms(monitor);
+    int64_t oldest_ms = clock_now_ms() - sampler_link_lifetime_ms(monitor);
     bool changed = false;
     for (struct card *card = monitor->cards; card && !monitor->pause.running; card = card->next) {
         if (card->state != CARD_DOWN && card->heard_ms < oldest_ms) {
@@ -17,9 +17,9 @@ static void expire(void *context)
             changed = true;
         }
     }
-    for (struct feed *feed = monitor->feeds; feed < monitor->feeds + SOURCE_COUNT; feed++) {
-        changed |= feed->succeeded && feed->round_ms < oldest_ms;
-        feed->succeeded &= feed->round_ms >= oldest_ms;
+    for (struct sampler_link *link = monitor->links; link < monitor->links + SOURCE_COUNT; link++) {
+        changed |= link->succeeded && link->round_ms < oldest_ms;
+        link->succeeded &= link->round_ms >= oldest_ms;
     }
     loop_start_timer(monitor->loop, &monitor->expiry, 1000);
     if (changed)
@@ -31,21 +31,21 @@ static void resume(void *context)
     struct monitor *monitor = context;
     for (struct card *card = monitor->cards; card; card = card->next)
         card->heard_ms = clock_now_ms(); /* it has one lifetime to answer */
-    for (struct feed *feed = monitor->feeds; feed < monitor->feeds + SOURCE_COUNT; feed++) {
-        feed->failures = 0;
-        feed->settled = false;
-        feed_start_sampler(feed);
+    for (struct sampler_link *link = monitor->links; link < monitor->links + SOURCE_COUNT; link++) {
+        link->failures = 0;
+        link->settled = false;
+        sampler_link_start(link);
     }
     monitor->on_reading(monitor->context);
 }
 
 void monitor_want(struct monitor *monitor, enum source_id source)
 {
-    struct feed *feed = &monitor->feeds[source];
-    if (feed->wanted)
+    struct sampler_link *link = &monitor->links[source];
+    if (link->wanted)
         return;
-    feed->wanted = true;
-    loop_start_timer(monitor->loop, &feed->retry, 0);
+    link->wanted = true;
+    loop_start_timer(monitor->loop, &link->retry, 0);
     loop_start_timer(monitor->loop, &monitor->expiry, 1000);
 }
 
@@ -54,10 +54,10 @@ void monitor_start(struct monitor *monitor)
     monitor->expiry = (struct loop_timer){.on_due = expire, .context = monitor};
     monitor->pause = (struct loop_timer){.on_due = resume, .context = monitor};
     for (enum source_id source = 0; source < SOURCE_COUNT; source++)
-        monitor->feeds[source] = (struct feed){
+        monitor->links[source] = (struct sampler_link){
             monitor, source, .duration_s = NAN,
-            .retry = {.on_due = feed_start_sampler, .context = &monitor->feeds[source]}};
-    unsigned present = presence_sources(monitor->settings->sysfs_root);
+            .retry = {.on_due = sampler_link_start, .context = &monitor->links[source]}};
+    unsigned present = source_detect(monitor->settings->sysfs_root);
     for (enum source_id source = 0; source < SOURCE_COUNT; source++)
         if (present >> source & 1)
             monitor_want(monitor, source);
@@ -66,7 +66,7 @@ void monitor_start(struct monitor *monitor)
 bool monitor_settled(const struct monitor *monitor)
 {
     for (size_t i = 0; i < SOURCE_COUNT; i++)
-        if (monitor->feeds[i].wanted && !monitor->feeds[i].settled)
+        if (monitor->links[i].wanted && !monitor->links[i].settled)
             return false;
     return true;
 }
@@ -78,20 +78,20 @@ void monitor_report(const struct monitor *monitor, struct problems *problems)
         "or restart the machine. It is tried again by itself.",
         "The kernel's log (dmesg) may say more. It is tried again by itself."};
     for (size_t i = 0; i < SOURCE_COUNT; i++) {
-        const struct feed *feed = &monitor->feeds[i];
-        if (feed->trouble[0])
+        const struct sampler_link *link = &monitor->links[i];
+        if (link->trouble[0])
             problems_add(problems, "sensors_failed", hints[i], "%s: %s", source_names[i],
-                         feed->trouble);
-        if (feed->sampler && child_is_wedged(feed->sampler))
+                         link->trouble);
+        if (link->sampler && child_is_wedged(link->sampler))
             problems_add(problems, "wedged", wedged_hint,
                          "%s: process %d, which read the sensors, cannot be killed",
-                         source_names[i], child_pid(feed->sampler));
+                         source_names[i], child_pid(link->sampler));
     }
 }
 
 static bool tell(struct monitor *monitor, const struct card *card, cJSON *message)
 {
-    struct child *sampler = monitor->feeds[card->source].sampler;
+    struct child *sampler = monitor->links[card->source].sampler;
     json_add_text(message, "key", card->key);
     if (sampler && !child_is_ending(sampler)) {
         child_send(sampler, message);
@@ -103,7 +103,7 @@ static bool tell(struct monitor *monitor, const struct card *card, cJSON *messag
 
 uint64_t monitor_check(struct monitor *monitor, const struct card *card)
 {
-    cJSON *message = lines_message("check");
+    cJSON *message = message_new("check");
     json_add_number(message, "check", (double)++monitor->checks_asked);
     return tell(monitor, card, message) ? monitor->checks_asked : 0;
 }
@@ -115,7 +115,7 @@ void monitor_record(struct monitor *monitor, struct card *card, bool on)
     if (on)
         conditions_clear(&card->conditions);
     card->conditions.recording = on;
-    cJSON *message = lines_message("watch");
+    cJSON *message = message_new("watch");
     cJSON_AddBoolToObject(message, "on", on);
     tell(monitor, card, message);
 }
@@ -123,8 +123,8 @@ void monitor_record(struct monitor *monitor, struct card *card, bool on)
 static void stop_samplers(struct monitor *monitor)
 {
     for (size_t i = 0; i < SOURCE_COUNT; i++)
-        if (monitor->feeds[i].sampler)
-            child_stop(monitor->feeds[i].sampler);
+        if (monitor->links[i].sampler)
+            child_stop(monitor->links[i].sampler);
 }
 
 void monitor_pause(struct monitor *monitor, int64_t duration_ms)
@@ -150,15 +150,15 @@ void monitor_stop(struct monitor *monitor)
 
 bool monitor_has_children(const struct monitor *monitor)
 {
-    return monitor->feeds[SOURCE_NVML].sampler || monitor->feeds[SOURCE_SYSFS].sampler;
+    return monitor->links[SOURCE_NVML].sampler || monitor->links[SOURCE_SYSFS].sampler;
 }
 
 void monitor_free(struct monitor *monitor)
 {
-    for (struct feed *feed = monitor->feeds; feed < monitor->feeds + SOURCE_COUNT; feed++) {
-        loop_stop_timer(monitor->loop, &feed->retry);
-        if (feed->sampler)
-            child_abandon(feed->sampler);
+    for (struct sampler_link *link = monitor->links; link < monitor->links + SOURCE_COUNT; link++) {
+        loop_stop_timer(monitor->loop, &link->retry);
+        if (link->sampler)
+            child_abandon(link->sampler);
     }
     loop_stop_timer(monitor->loop, &monitor->expiry);
     loop_stop_timer(monitor->loop, &monitor->pause);

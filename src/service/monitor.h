@@ -5,7 +5,7 @@
 #include "model/card.h"
 #include "service/settings.h"
 
-struct feed {
+struct sampler_link {
     struct monitor *monitor;
     enum source_id source;
     bool wanted; /* the machine has cards of this source */
@@ -28,7 +28,7 @@ struct monitor {
     loop_callback *on_reading;
     void *context;
 
-    struct feed feeds[SOURCE_COUNT];
+    struct sampler_link links[SOURCE_COUNT];
     struct card *cards; /* a card that was once seen stays */
     uint64_t checks_asked;
     bool stopped;

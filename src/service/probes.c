@@ -92,24 +92,25 @@ static void settle(struct driver *driver)
     probes->on_change(probes->context);
 }
 
-static void on_message(void *context, const cJSON *message)
+static bool on_message(void *context, const cJSON *message)
 {
     struct driver *driver = context;
     struct platform *platform = last_platform(driver);
-    if (lines_is(message, "library")) {
+    if (message_is(message, "library")) {
         json_copy_text(message, "path", driver->path, sizeof driver->path);
-    } else if (lines_is(message, "platform")) {
+    } else if (message_is(message, "platform")) {
         add_platform(driver, message);
-    } else if (lines_is(message, "device") && platform) {
+    } else if (message_is(message, "device") && platform) {
         add_device(driver, platform, message);
-    } else if (lines_is(message, "contexts") && platform && !platform->contexts) {
+    } else if (message_is(message, "contexts") && platform && !platform->contexts) {
         platform->contexts = cJSON_Duplicate(message, true);
-    } else if (lines_is(message, "problem")) {
+    } else if (message_is(message, "problem")) {
         add_failure(driver, message);
-    } else if (lines_is(message, "done")) {
+    } else if (message_is(message, "done")) {
         child_stop(driver->probe);
         settle(driver);
     }
+    return true;
 }
 
 static void on_wedged(void *context, const struct child_end *end)
@@ -145,7 +146,7 @@ void probes_start(struct probes *probes)
                          "%s: the process to list its devices %s", driver->label, error.message);
             continue;
         }
-        cJSON *request = lines_message("list");
+        cJSON *request = message_new("list");
         json_add_clean_text(request, "library", driver->library);
         cJSON_AddBoolToObject(request, "contexts", probes->settings->try_contexts);
         child_send(driver->probe, request);

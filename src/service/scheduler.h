@@ -4,15 +4,15 @@
 
 #include "model/inventory.h"
 #include "model/queue.h"
+#include "service/card_runner.h"
 #include "service/monitor.h"
-#include "service/station.h"
 
 struct scheduler {
-    struct station_owner owner;
+    struct card_runner_owner owner;
     const struct inventory *inventory;
     struct queue *queue;
     struct monitor *monitor;
-    struct station *stations;
+    struct card_runner *runners;
 };
 
 /* Starts whatever can start. Runs that cannot ever start are ended through owner.on_result. */

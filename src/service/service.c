@@ -20,11 +20,11 @@ static void tell_listener(void *context)
 void service_announce(struct service *service)
 {
     jobs_retire(service);
-    if (service->ready && service->journal.loaded) {
-        struct clinic clinic = service_clinic(service);
-        rules_judge_readings(&clinic, clock_wall_ms());
+    if (service->ready && service->sync.loaded) {
+        struct health_inputs inputs = service_health_inputs(service);
+        rules_judge_readings(&inputs, clock_wall_ms());
     }
-    journal_sync(&service->journal);
+    store_sync_send(&service->sync);
     service->version++;
     tell_listener(service);
 }
@@ -41,11 +41,11 @@ static void rebuild_inventory(void *context)
             monitor_want(&service->monitor, SOURCE_NVML);
     bool listed = probes_settled(&service->probes);
     service->ready |= !service->patience.running ||
-                      (listed && monitor_settled(&service->monitor) && service->journal.loaded);
+                      (listed && monitor_settled(&service->monitor) && service->sync.loaded);
     cards_join(service->monitor.cards, inventory, listed);
     monitor_report(&service->monitor, &inventory->problems);
     scheduler_report(&service->scheduler, &inventory->problems);
-    journal_report(&service->journal, &inventory->problems);
+    store_sync_report(&service->sync, &inventory->problems);
     inventory_finish(inventory, service->settings->default_device);
     service->inventory_version++;
     service_announce(service);
@@ -57,9 +57,9 @@ void service_update(void *context)
     scheduler_dispatch(&service->scheduler);
     size_t wedged_count = scheduler_wedged_count(&service->scheduler);
     bool problems_changed = wedged_count != service->wedged_count ||
-                            service->journal.trouble.code != service->store_trouble;
+                            service->sync.trouble.code != service->store_trouble;
     service->wedged_count = wedged_count;
-    service->store_trouble = service->journal.trouble.code;
+    service->store_trouble = service->sync.trouble.code;
     if (problems_changed || !service->ready)
         rebuild_inventory(service);
     else
@@ -81,7 +81,7 @@ struct service *service_start(struct loop *loop, const struct settings *settings
         .settings = settings,
         .catalogue = catalogue,
         .queue = {.capacity = (size_t)settings->queue_size},
-        .journal = {loop, settings, service_update_soon, tell_listener, jobs_on_refused, service},
+        .sync = {loop, settings, service_update_soon, tell_listener, jobs_on_refused, service},
         .monitor = {loop, settings, rebuild_inventory, service_update_soon, service},
         .probes = {loop, settings, rebuild_inventory, service},
         .scheduler = {.owner = {loop, settings, jobs_on_result, jobs_on_load, service_update_soon,
@@ -91,15 +91,15 @@ struct service *service_start(struct loop *loop, const struct settings *settings
                       .monitor = &service->monitor},
         .patience = {.on_due = rebuild_inventory, .context = service},
         .update = {.on_due = service_update, .context = service},
-        .routine = {.on_due = jobs_run_routine, .context = service},
+        .periodic_check = {.on_due = jobs_run_periodic_check, .context = service},
     };
     loop_start_timer(loop, &service->patience, PATIENCE_MS);
     probes_start(&service->probes);
-    journal_start(&service->journal);
+    store_sync_start(&service->sync);
     monitor_start(&service->monitor);
     rebuild_inventory(service);
     if (settings->is_daemon && settings->schedule_s > 0)
-        jobs_run_routine(service);
+        jobs_run_periodic_check(service);
     return service;
 }
 
@@ -136,7 +136,7 @@ void service_stop(struct service *service)
     loop_start_timer(service->loop, &limit, STOP_LIMIT_MS);
     while (limit.running &&
            (service_holds_drivers(service) || scheduler_has_children(&service->scheduler, false) ||
-            !journal_is_idle(&service->journal)))
+            !store_sync_is_idle(&service->sync)))
         loop_turn(service->loop);
     loop_stop_timer(service->loop, &limit);
 }
@@ -145,11 +145,11 @@ void service_free(struct service *service)
 {
     loop_stop_timer(service->loop, &service->patience);
     loop_stop_timer(service->loop, &service->update);
-    loop_stop_timer(service->loop, &service->routine);
+    loop_stop_timer(service->loop, &service->periodic_check);
     scheduler_free(&service->scheduler);
     inventory_clear(&service->inventory);
     monitor_free(&service->monitor);
     probes_free(&service->probes);
-    journal_free(&service->journal);
+    store_sync_free(&service->sync);
     free(service);
 }

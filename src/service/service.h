@@ -3,9 +3,9 @@
 #pragma once
 
 #include "health/rules.h"
-#include "service/journal.h"
 #include "service/probes.h"
 #include "service/scheduler.h"
+#include "service/store_sync.h"
 
 struct service {
     struct loop *loop;
@@ -18,7 +18,7 @@ struct service {
     bool stopping;
 
     struct queue queue;
-    struct journal journal;
+    struct store_sync sync;
     uint64_t jobs_ended[JOB_STATE_COUNT];
     uint64_t results[RESULT_STATUS_COUNT];
 
@@ -34,7 +34,7 @@ struct service {
     struct scheduler scheduler;
     struct loop_timer patience;
     struct loop_timer update;
-    struct loop_timer routine;
+    struct loop_timer periodic_check;
     size_t wedged_count;
     const char *store_trouble; /* its code, as the problems have it */
 };
@@ -43,7 +43,7 @@ struct service {
 struct service *service_start(struct loop *loop, const struct settings *settings,
                               catalogue_entry *catalogue);
 
-/* Queues a job, which the journal owns. One from the API starts only once it is stored, and is
+/* Queues a job, which the sync owns. One from the API starts only once it is stored, and is
  * dropped if it cannot be. NULL with the error "no_device", "queue_full" or "stopping". */
 const struct job *service_submit(struct service *service, const struct request *request,
                                  struct error *error);
@@ -52,7 +52,7 @@ const struct job *service_submit(struct service *service, const struct request *
 bool service_cancel(struct service *service, const char *job_id);
 
 /* What the health rules go by. Valid until the loop next turns. */
-struct clinic service_clinic(struct service *service);
+struct health_inputs service_health_inputs(struct service *service);
 
 /* The id that a device has here, even if it has gone and left only records; or NULL. */
 const char *service_device_id(const struct service *service, const char *id);

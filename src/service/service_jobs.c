@@ -2,7 +2,7 @@
 #include "service/service_parts.h"
 
 #include "base/clock.h"
-#include "service/routine.h"
+#include "service/periodic_check.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -37,8 +37,8 @@ static void end_run(struct service *service, struct run *run, struct result *res
 {
     job_end_run(run, result, clock_wall_ms());
     service->results[run->result.status]++;
-    struct clinic clinic = service_clinic(service);
-    rules_judge_run(&clinic, run, conditions, clock_wall_ms());
+    struct health_inputs inputs = service_health_inputs(service);
+    rules_judge_run(&inputs, run, conditions, clock_wall_ms());
 }
 
 void jobs_on_result(void *context, struct run *run, struct result *result)
@@ -77,21 +77,21 @@ static const struct job *enqueue(struct service *service, const struct request *
     arc4random_buf(&entropy, sizeof entropy);
     struct job *job = job_new(request, service->catalogue, devices, clock_wall_ms(), entropy);
     job->held = request->origin == ORIGIN_API;
-    journal_add(&service->journal, job);
+    store_sync_add(&service->sync, job);
     queue_push(&service->queue, job);
     service_update(service);
     return job;
 }
 
-void jobs_run_routine(void *context)
+void jobs_run_periodic_check(void *context)
 {
     struct service *service = context;
     double interval_s = service->settings->schedule_s;
-    loop_start_timer(service->loop, &service->routine, routine_delay_ms(interval_s));
+    loop_start_timer(service->loop, &service->periodic_check, periodic_check_delay_ms(interval_s));
     if (!service->ready || service->stopping || service->queue.first)
         return;
-    struct clinic clinic = service_clinic(service);
-    const struct device **due = routine_due_devices(&clinic, interval_s, clock_wall_ms());
+    struct health_inputs inputs = service_health_inputs(service);
+    const struct device **due = periodic_check_due_devices(&inputs, interval_s, clock_wall_ms());
     struct request request = request_for_check(service->catalogue, "idle", ORIGIN_SCHEDULE);
     if (due)
         enqueue(service, &request, due);
@@ -136,7 +136,7 @@ void jobs_cut_off(struct service *service, struct job *job, enum job_state state
 
 bool service_cancel(struct service *service, const char *job_id)
 {
-    struct job *job = journal_find(&service->journal, job_id);
+    struct job *job = store_sync_find(&service->sync, job_id);
     if (!job || job_has_ended(job))
         return false;
     jobs_cut_off(service, job, JOB_CANCELLED, "the job was cancelled");

@@ -19,9 +19,9 @@ void jobs_retire(struct service *service);
 void jobs_cut_off(struct service *service, struct job *job, enum job_state state,
                   const char *reason);
 /* Queues a check of the cards that are due, and comes round again. */
-void jobs_run_routine(void *context);
+void jobs_run_periodic_check(void *context);
 
-/* For the stations (station.h) and the journal. */
+/* For the runners (card_runner.h) and the sync. */
 void jobs_on_load(void *context, const struct run *run, bool loaded);
 void jobs_on_result(void *context, struct run *run, struct result *result);
 void jobs_on_refused(void *context, struct job *job);

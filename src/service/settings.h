@@ -17,6 +17,7 @@ struct settings {
     double peak_window_s;
     char *sysfs_root;
     char *proc_root;
+    char *kernel_log; /* "" for none */
     bool processes;
     bool dcgm_names;
 

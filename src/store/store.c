@@ -45,7 +45,7 @@ static char *join(const char *directory, const char *name)
 static void heed_unstored_fault(int claims, const char *directory, struct batch *batch)
 {
     if (claim_is_held_by_others(claims, CLAIM_UNSTORED_FAULT))
-        error_set(&batch->blindness, "unstored",
+        error_set(&batch->unreadable, "unstored",
                   "the daemon has found a fault that it cannot store in %s; see its /health",
                   directory);
 }
@@ -60,7 +60,7 @@ static void read_system(const struct store *store, struct batch *batch)
         database_open(&database, false);
     read_records(&database, &batch->system);
     if (database.error.code)
-        batch->blindness = database.error;
+        batch->unreadable = database.error;
     database_close(&database);
     free(database.path);
     if (claims >= 0)

@@ -76,8 +76,8 @@ struct batch {
     bool reloaded; /* another process has changed something; `stored` has every record */
     struct ledger stored;
     struct ledger system;
-    bool daemon_runs;       /* in another process, on this directory */
-    struct error blindness; /* a verdict of another process's cannot be read */
+    bool daemon_runs;        /* in another process, on this directory */
+    struct error unreadable; /* a verdict of another process's cannot be read */
 };
 
 struct store;

@@ -148,6 +148,10 @@ class MachineTest(unittest.TestCase):
         self.addCleanup(self.check_sanitizers)
         self.vendors = self.dir / "vendors"
         self.vendors.mkdir()
+        self.kernel_log = self.dir / "kmsg"
+        self.kernel_log.touch()
+        for root in ("sys", "proc"):
+            (self.dir / root).mkdir()
         self.launcher = []
         self.state_options = ["--state-dir", self.dir / "state"]
         self.history = self.dir / "state/history.db"
@@ -177,7 +181,8 @@ class MachineTest(unittest.TestCase):
     def command(self, *arguments):
         return [*self.launcher, BINARY, *arguments, *self.state_options,
                 f"--set=sensors.sysfs_root={self.dir}/sys",
-                f"--set=sensors.proc_root={self.dir}/proc"]
+                f"--set=sensors.proc_root={self.dir}/proc",
+                f"--set=sensors.kernel_log={self.kernel_log}"]
 
     def clvitals(self, *arguments):
         return subprocess.run(self.command(*arguments), env=self.env, capture_output=True,

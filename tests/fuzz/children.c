@@ -60,7 +60,7 @@ static void speak(const char *line, size_t length)
     struct buffer input = {0};
     buffer_append(&input, line + 1, length - 1);
     buffer_add(&input, "\n");
-    cJSON *message = lines_take(&input, &(struct error){0});
+    cJSON *message = message_take(&input, &(struct error){0});
     const struct child_handlers *handlers = child->handlers;
     if (message && !child->ending) {
         handlers->on_message(child->context, message);
@@ -118,18 +118,18 @@ static void expect_sound_metrics(char *text)
 static void expect_sound_pages(struct service *service, const struct job *job)
 {
     cJSON *tree = job ? job_to_json(job) : cJSON_CreateObject();
-    struct clinic clinic = service_clinic(service);
-    struct report report = verdict_reach(&clinic);
+    struct health_inputs inputs = service_health_inputs(service);
+    struct report report = verdict_reach(&inputs);
     cJSON_AddItemToObject(tree, "health", verdict_to_json(&report));
     verdict_free(&report);
     cJSON_AddItemToObject(tree, "baselines",
-                          baselines_to_json(clinic.ledger, catalogue, NULL, NULL));
+                          baselines_to_json(inputs.ledger, catalogue, NULL, NULL));
     inventory_add_platforms_json(&service->inventory, tree, true);
     inventory_add_devices_json(&service->inventory, tree, true);
     inventory_add_problems_json(&service->inventory, tree);
     cards_add_json(service->monitor.cards, tree);
     for (const struct card *card = service->monitor.cards; card; card = card->next)
-        cJSON_AddItemToObject(tree, "rows", trail_to_json(&card->trail, 0));
+        cJSON_AddItemToObject(tree, "rows", recent_readings_to_json(&card->recent, 0));
     expect_sound_json(tree);
     expect_sound_metrics(metrics_render(service, 1));
 }

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <check.h>
 #include <stdint.h>
 #include <stdio.h>
+#include <check.h>
 
 /* Each adds one file's tests. */
 void add_text_tests(TCase *tests);

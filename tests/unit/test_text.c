@@ -1,7 +1,7 @@
 #include "suites.h"
 
-#include "base/lines.h"
 #include "base/mem.h"
+#include "base/message.h"
 #include "base/text.h"
 #include "http/prometheus.h"
 
@@ -23,9 +23,9 @@ START_TEST(any_bytes_become_one_line_that_survives_json)
 
         struct buffer wire = {0};
         struct error error;
-        lines_put(&wire, lines_message(clean));
-        cJSON *message = lines_take(&wire, &error);
-        ck_assert(message && lines_is(message, clean) && !wire.length);
+        message_put(&wire, message_new(clean));
+        cJSON *message = message_take(&wire, &error);
+        ck_assert(message && message_is(message, clean) && !wire.length);
         cJSON_Delete(message);
         buffer_free(&wire);
     }
@@ -60,10 +60,10 @@ START_TEST(a_message_is_whole_and_bounded)
     struct buffer wire = {0};
     struct error error;
     buffer_add(&wire, "{\"type\":");
-    ck_assert(!lines_take(&wire, &error) && !error.code);
-    while (wire.length <= LINES_MAX_BYTES)
+    ck_assert(!message_take(&wire, &error) && !error.code);
+    while (wire.length <= MESSAGE_MAX_BYTES)
         buffer_printf(&wire, "%4096s", "");
-    ck_assert(!lines_take(&wire, &error));
+    ck_assert(!message_take(&wire, &error));
     ck_assert_str_eq(error.code, "too_large");
     buffer_free(&wire);
 }

@@ -1,7 +1,7 @@
 /* gemm, and burn, which keeps at it and checks every bit. */
 #include "bench/gemm/product.h"
 
-#include "bench/check.h"
+#include "bench/verify.h"
 
 #include <stdlib.h>
 
@@ -51,7 +51,7 @@ static void prepare_burn(struct plan *plan)
 
 static void verify_burn(struct plan *plan)
 {
-    uint32_t *errors = check_fetch(plan, ((const struct burn *)plan->state)->errors);
+    uint32_t *errors = verify_fetch(plan, ((const struct burn *)plan->state)->errors);
     if (*errors)
         plan_fail(plan, RESULT_WRONG, "two computations of the same product differ");
     free(errors);

@@ -2,7 +2,7 @@
 
 #include "base/embed.h"
 #include "base/mem.h"
-#include "bench/check.h"
+#include "bench/verify.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -85,15 +85,15 @@ void layer_verify_totals(struct plan *plan)
     const struct layer *layer = plan->state;
     if (!layer->totals)
         return;
-    float *parts = check_fetch(plan, layer->parts);
-    float *totals = check_fetch(plan, layer->totals);
+    float *parts = verify_fetch(plan, layer->parts);
+    float *totals = verify_fetch(plan, layer->totals);
     for (uint64_t total = 0; total < layer->totals->count; total++) {
         struct expected sum = {0, 1e-30};
         for (uint64_t i = total; i < layer->parts->count; i += layer->totals->count) {
             sum.value += parts[i];
             sum.scale += fabsf(parts[i]);
         }
-        check_value(plan, total, totals[total], sum, LAYER_TOLERANCE);
+        verify_value(plan, total, totals[total], sum, LAYER_TOLERANCE);
     }
     free(parts);
     free(totals);

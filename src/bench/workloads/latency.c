@@ -1,8 +1,8 @@
 /* mem_latency and launch_latency. */
 #include "base/embed.h"
 #include "base/mem.h"
-#include "bench/check.h"
 #include "bench/stage.h"
+#include "bench/verify.h"
 #include "bench/workload.h"
 #include "kernels/chase.h"
 
@@ -55,13 +55,13 @@ static void prepare_chase(struct plan *plan)
 static void verify_chase(struct plan *plan)
 {
     struct chase *chase = plan->state;
-    uint32_t *out = check_fetch(plan, chase->out);
+    uint32_t *out = verify_fetch(plan, chase->out);
     uint32_t hops = out[1] - chase->hops;
     if (!hops || hops % HOPS)
         plan_fail(plan, RESULT_WRONG, "the chase did not move on by whole launches");
     for (; plan_ok(plan) && chase->hops != out[1]; chase->hops++)
         chase->line = next_line(chase->line, chase->lines, chase->mask, chase->key);
-    check_value(plan, 0, out[0], exactly(chase->line), 0);
+    verify_value(plan, 0, out[0], exactly(chase->line), 0);
     free(out);
 }
 

@@ -4,8 +4,8 @@
 #include "base/mem.h"
 #include "base/embed.h"
 #include "base/text.h"
-#include "bench/check.h"
 #include "bench/stage.h"
+#include "bench/verify.h"
 #include "bench/workload.h"
 #include "kernels/memtest.h"
 
@@ -125,7 +125,7 @@ static void launch(struct plan *plan)
         sweep(plan, old);
         plan->progress = 0.1 + 0.85 * old / PATTERN_END;
     }
-    uint32_t *report = check_fetch(plan, memtest->report);
+    uint32_t *report = verify_fetch(plan, memtest->report);
     if (plan_ok(plan) && (report[REPORT_ERRORS] || report[REPORT_ERROR_WRAPS]))
         report_faults(plan, report);
     if (report[REPORT_GROUPS] != memtest->groups_run)

@@ -1,8 +1,8 @@
 /* pi: the midpoint rule, timed from the first enqueue to the value on the host. */
 #include "base/embed.h"
 #include "base/mem.h"
-#include "bench/check.h"
 #include "bench/stage.h"
+#include "bench/verify.h"
 #include "bench/workload.h"
 
 #include <math.h>
@@ -105,7 +105,7 @@ static double reference(uint64_t steps)
 static void verify(struct plan *plan)
 {
     const struct pi *pi = plan->state;
-    check_value(plan, 0, pi->value, exactly(reference(pi->n)), tolerance);
+    verify_value(plan, 0, pi->value, exactly(reference(pi->n)), tolerance);
 }
 
 static void conclude(struct plan *plan, const struct result *result)

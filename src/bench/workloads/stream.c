@@ -82,7 +82,7 @@ static void prepare(struct plan *plan)
               divide_up(stream->n, stretch_of(plan)),
               ARGS(ARRAY(out), INDEX(stream->n), INDEX(stream->offset),
                    in ? ARRAY(in) : UINT(stream->key)));
-    stream_add_sums(plan, PHASE_CHECK, out);
+    stream_add_sums(plan, PHASE_VERIFY, out);
 }
 
 static const struct param_spec *const params[] = {

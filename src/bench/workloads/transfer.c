@@ -1,8 +1,8 @@
 /* The link between the host and the device. Kernels fill and read the device's buffers, so that a
  * driver cannot leave them in the host's memory, and every word that moved is checked. */
 #include "base/mem.h"
-#include "bench/check.h"
 #include "bench/stage.h"
+#include "bench/verify.h"
 #include "bench/workload.h"
 #include "bench/workloads/stream.h"
 
@@ -50,7 +50,7 @@ static void prepare(struct plan *plan)
         transfer->up = (struct leg){plan_ramp(plan, n), plan_output(plan, ELEMENT_U32, n)};
         transfer->up.host->place = place;
         transfer->stream = (struct stream){n, .stride = 1, .key = transfer->up.host->key};
-        stream_add_sums(plan, PHASE_CHECK, transfer->up.device);
+        stream_add_sums(plan, PHASE_VERIFY, transfer->up.device);
     }
     if (direction->down) {
         transfer->down = (struct leg){plan_output(plan, ELEMENT_U32, n), plan_ramp(plan, n)};
@@ -97,7 +97,7 @@ static void verify(struct plan *plan)
          at < last && words[at] == ramp_word(key, (uint32_t)at);)
         at++;
     plan->checked += (double)at;
-    check_value(plan, at, words[at], exactly(ramp_word(key, (uint32_t)at)), 0);
+    verify_value(plan, at, words[at], exactly(ramp_word(key, (uint32_t)at)), 0);
 }
 
 static const struct param_spec words = {"n", PARAM_COUNT, "32-bit words", 1, 0x1p36};

@@ -6,10 +6,10 @@
 #include "model/job.h"
 #include "service/settings.h"
 
-struct station_owner {
+struct card_runner_owner {
     struct loop *loop;
     const struct settings *settings;
-    /* The run is over and has left the station. The callee takes over the result. */
+    /* The run is over and has left the runner. The callee takes over the result. */
     void (*on_result)(void *context, struct run *run, struct result *result);
     /* The run has put its load on the device, or taken it off. */
     void (*on_load)(void *context, const struct run *run, bool loaded);
@@ -18,8 +18,8 @@ struct station_owner {
     void *context;
 };
 
-/* A run's way past the busy guard (gate.h). */
-struct gate {
+/* A run's way past the busy guard (busy_wait.h). */
+struct busy_wait {
     uint64_t check; /* the look that has been asked for, or 0 */
     bool had_engine;
     int64_t busy_since_ms;
@@ -29,12 +29,12 @@ struct gate {
     char refused_job_id[JOB_ID_SIZE];
 };
 
-struct station {
-    const struct station_owner *owner;
+struct card_runner {
+    const struct card_runner_owner *owner;
     char card_id[ID_SIZE];
     struct run *run;
-    struct gate gate;
-    int lock; /* the card's (presence.h), while there is a run or an engine; or negative */
+    struct busy_wait wait;
+    int lock; /* the card's (card_lock.h), while there is a run or an engine; or negative */
 
     struct child *engine;
     char engine_device_id[ID_SIZE]; /* a card may be listed by several drivers */
@@ -42,31 +42,31 @@ struct station {
     bool engine_working; /* it owes a result, perhaps for a run that was cancelled */
     bool run_sent;
     struct loop_timer timer; /* the run's time limit, or how long an idle engine stays */
-    struct station *next;
+    struct card_runner *next;
 };
 
-struct station *station_new(const struct station_owner *owner, const char *card_id);
-void station_free(struct station *station);
+struct card_runner *card_runner_new(const struct card_runner_owner *owner, const char *card_id);
+void card_runner_free(struct card_runner *runner);
 
-/* Gives a free station to a run. */
-void station_assign(struct station *station, struct run *run);
+/* Gives a free runner to a run. */
+void card_runner_assign(struct card_runner *runner, struct run *run);
 
 /* Gives up the card's lock, if nothing of ours needs the card any more. */
-void station_release_if_idle(struct station *station);
+void card_runner_release_if_idle(struct card_runner *runner);
 
-bool station_is_wedged(const struct station *station);
+bool card_runner_is_wedged(const struct card_runner *runner);
 
 /* Whether a run could be sent now. It clears away an engine that is for another driver. */
-bool station_make_ready(struct station *station, const struct device *device);
+bool card_runner_make_ready(struct card_runner *runner, const struct device *device);
 
-/* Starts station->run, and an engine if there is none. free_bytes is 0 if unknown. */
-void station_send(struct station *station, const struct device *device, uint64_t free_bytes);
+/* Starts runner->run, and an engine if there is none. free_bytes is 0 if unknown. */
+void card_runner_send(struct card_runner *runner, const struct device *device, uint64_t free_bytes);
 
-/* Ends station->run with no figures. */
-void station_fail(struct station *station, enum result_status status, const char *format, ...)
-    __attribute__((format(printf, 3, 4)));
+/* Ends runner->run with no figures. */
+void card_runner_fail(struct card_runner *runner, enum result_status status, const char *format,
+                      ...) __attribute__((format(printf, 3, 4)));
 
-/* Lets go of station->run with no result, and has the engine stop working on it. */
-void station_drop_run(struct station *station);
+/* Lets go of runner->run with no result, and has the engine stop working on it. */
+void card_runner_drop_run(struct card_runner *runner);
 
-void station_stop_engine(struct station *station);
+void card_runner_stop_engine(struct card_runner *runner);

@@ -1,10 +1,7 @@
-/* The little that the server itself does in sysfs. None of it reaches a driver. */
+/* Keeps two clvitals processes from benchmarking one card at once. */
 #pragma once
 
-#include "model/card.h"
-
-/* A bit for each source_id that the machine has cards of. */
-unsigned presence_sources(const char *sysfs_root);
+#include "model/device.h"
 
 enum {
     LOCK_NONE = -1, /* the system offers no lock */
@@ -14,4 +11,4 @@ enum {
 /* Takes a card's benchmark lock without waiting, and returns the descriptor that holds it. The lock
  * is on the card's own directory in sysfs, which every user can open and no state directory moves.
  * A card that has none gets a name in the kernel's abstract socket namespace. */
-int presence_lock(const char *sysfs_root, const struct device *device);
+int card_lock_take(const char *sysfs_root, const struct device *device);

@@ -1,4 +1,4 @@
-#include "model/trail.h"
+#include "model/recent_readings.h"
 
 #include "base/buffer.h"
 #include "base/mem.h"
@@ -14,7 +14,7 @@ static const struct {
     const char *name;
     enum metric metric;
     const char *label;
-} columns[TRAIL_COLUMNS] = {
+} columns[RECENT_COLUMNS] = {
     {"utilization_ratio", METRIC_UTILIZATION},
     {"memory_used_bytes", METRIC_MEMORY_USED},
     {"temperature_celsius", METRIC_TEMPERATURE, "gpu"},
@@ -23,37 +23,38 @@ static const struct {
     {"memory_clock_hertz", METRIC_CLOCK, "memory"},
 };
 
-void trail_add(struct trail *trail, const struct reading *reading, int64_t wall_ms)
+void recent_readings_add(struct recent_readings *recent, const struct reading *reading,
+                         int64_t wall_ms)
 {
-    if (trail->added &&
-        trail->points[(trail->added - 1) % TRAIL_POINTS].wall_ms / STEP_MS == wall_ms / STEP_MS)
+    if (recent->added &&
+        recent->points[(recent->added - 1) % RECENT_POINTS].wall_ms / STEP_MS == wall_ms / STEP_MS)
         return;
-    struct trail_point *point = &trail->points[trail->added++ % TRAIL_POINTS];
+    struct recent_readings_point *point = &recent->points[recent->added++ % RECENT_POINTS];
     point->wall_ms = wall_ms;
-    for (size_t i = 0; i < TRAIL_COLUMNS; i++)
+    for (size_t i = 0; i < RECENT_COLUMNS; i++)
         point->values[i] = reading_get(reading, columns[i].metric, columns[i].label);
 }
 
-cJSON *trail_columns_to_json(void)
+cJSON *recent_readings_columns_to_json(void)
 {
     cJSON *names = cJSON_CreateArray();
     cJSON_AddItemToArray(names, cJSON_CreateString("time_seconds"));
-    for (size_t i = 0; i < TRAIL_COLUMNS; i++)
+    for (size_t i = 0; i < RECENT_COLUMNS; i++)
         cJSON_AddItemToArray(names, cJSON_CreateString(columns[i].name));
     return names;
 }
 
 /* Written as text, since a tree of 80 cards' numbers would hold up the loop. */
-cJSON *trail_to_json(const struct trail *trail, int64_t since_ms)
+cJSON *recent_readings_to_json(const struct recent_readings *recent, int64_t since_ms)
 {
     struct buffer text = {0};
     buffer_add(&text, "[");
-    for (size_t at = trail->added - MIN(trail->added, TRAIL_POINTS); at < trail->added; at++) {
-        const struct trail_point *point = &trail->points[at % TRAIL_POINTS];
+    for (size_t at = recent->added - MIN(recent->added, RECENT_POINTS); at < recent->added; at++) {
+        const struct recent_readings_point *point = &recent->points[at % RECENT_POINTS];
         if (point->wall_ms / 1000 <= since_ms / 1000)
             continue;
         buffer_printf(&text, "%s[%" PRId64, text.length > 1 ? "," : "", point->wall_ms / 1000);
-        for (size_t i = 0; i < TRAIL_COLUMNS; i++)
+        for (size_t i = 0; i < RECENT_COLUMNS; i++)
             buffer_printf(&text, isnan(point->values[i]) ? ",null" : ",%.4g", point->values[i]);
         buffer_add(&text, "]");
     }

@@ -8,7 +8,7 @@
 
 struct entry;
 
-struct journal {
+struct store_sync {
     struct loop *loop;
     const struct settings *settings;
     loop_callback *on_change; /* in the ledger, the problems, or a job's being held */
@@ -22,7 +22,7 @@ struct journal {
     bool loaded;              /* the store has answered once */
     bool has_read;            /* and the ledger was read from it */
     struct error trouble;     /* with the store */
-    struct error blindness;   /* why stored verdicts may be missing */
+    struct error unreadable;  /* why stored verdicts may be missing */
     bool daemon_runs;         /* in another process */
     uint64_t foreign_changes; /* goes up when another process has changed the store */
 
@@ -37,28 +37,28 @@ struct journal {
 };
 
 /* The first six members must be set. */
-void journal_start(struct journal *journal);
+void store_sync_start(struct store_sync *sync);
 
-/* Takes over a job. One from a command stays until the end; others are freed by journal_sync() once
- * they have ended and are stored. */
-void journal_add(struct journal *journal, struct job *job);
+/* Takes over a job. One from a command stays until the end; others are freed by store_sync_send()
+ * once they have ended and are stored. */
+void store_sync_add(struct store_sync *sync, struct job *job);
 
 /* A job of this process that is still in memory, by id in any letter case; or NULL. */
-struct job *journal_find(const struct journal *journal, const char *id);
+struct job *store_sync_find(const struct store_sync *sync, const char *id);
 
 /* Sends the store what has changed. No job that has ended may still be in use. */
-void journal_sync(struct journal *journal);
+void store_sync_send(struct store_sync *sync);
 
 /* Looks at the store again, for what other processes have done. */
-void journal_refresh(struct journal *journal);
+void store_sync_refresh(struct store_sync *sync);
 
 /* Whether nothing is on its way to the store. */
-bool journal_is_idle(const struct journal *journal);
+bool store_sync_is_idle(const struct store_sync *sync);
 
 /* The query's `answered` is set before an on_answer or on_change. The caller calls
- * journal_forget(), at any time. */
-struct query *journal_ask(struct journal *journal, const struct query *question);
-void journal_forget(struct query *query);
+ * store_sync_forget(), at any time. */
+struct query *store_sync_ask(struct store_sync *sync, const struct query *question);
+void store_sync_forget(struct query *query);
 
-void journal_report(const struct journal *journal, struct problems *problems);
-void journal_free(struct journal *journal);
+void store_sync_report(const struct store_sync *sync, struct problems *problems);
+void store_sync_free(struct store_sync *sync);

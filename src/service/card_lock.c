@@ -1,40 +1,13 @@
-#include "service/presence.h"
-
-#include "base/file.h"
-#include "base/text.h"
+#include "service/card_lock.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <sys/file.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <unistd.h>
-
-/* By vendor and class, not by driver: at boot, the card's driver may come after us. */
-unsigned presence_sources(const char *sysfs_root)
-{
-    unsigned sources = 0;
-    glob_t paths = file_list(sysfs_root, "bus/pci/devices/*");
-    for (size_t i = 0; i < paths.gl_pathc; i++) {
-        char text[16];
-        file_read(paths.gl_pathv[i], "class", text, sizeof text);
-        if (!text_starts_with(text, "0x03") && !text_starts_with(text, "0x12"))
-            continue; /* neither a display controller nor an accelerator */
-        file_read(paths.gl_pathv[i], "vendor", text, sizeof text);
-        unsigned long vendor = strtoul(text, NULL, 16);
-        if (vendor == VENDOR_NVIDIA || vendor == VENDOR_AMD || vendor == VENDOR_INTEL)
-            sources |= 1U << (vendor == VENDOR_NVIDIA ? SOURCE_NVML : SOURCE_SYSFS);
-    }
-    globfree(&paths);
-    paths = file_list(sysfs_root, mali_pattern);
-    if (paths.gl_pathc)
-        sources |= 1U << SOURCE_SYSFS;
-    globfree(&paths);
-    return sources;
-}
 
 static int keep_if_locked(int fd, bool locked)
 {
@@ -56,7 +29,7 @@ static int lock_by_name(const char *sysfs_root, const struct device *device)
                   : keep_if_locked(fd, bind(fd, (struct sockaddr *)&address, sizeof address) == 0);
 }
 
-int presence_lock(const char *sysfs_root, const struct device *device)
+int card_lock_take(const char *sysfs_root, const struct device *device)
 {
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%s/bus/pci/devices/%s", sysfs_root, device->pci_address);

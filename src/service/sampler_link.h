@@ -3,8 +3,8 @@
 
 #include "service/monitor.h"
 
-/* Unless there is one, or none is wanted now. The context is the feed. */
-void feed_start_sampler(void *context);
+/* Unless there is one, or none is wanted now. The context is the link. */
+void sampler_link_start(void *context);
 
 /* How long a reading counts as current. */
-int64_t feed_lifetime_ms(const struct monitor *monitor);
+int64_t sampler_link_lifetime_ms(const struct monitor *monitor);

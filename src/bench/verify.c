@@ -1,4 +1,4 @@
-#include "bench/check.h"
+#include "bench/verify.h"
 
 #include "base/mem.h"
 #include "bench/stage.h"
@@ -38,8 +38,8 @@ static double element_value(enum element element, const void *elements, uint64_t
     }
 }
 
-void check_value(struct plan *plan, uint64_t index, double actual, struct expected expected,
-                 double tolerance)
+void verify_value(struct plan *plan, uint64_t index, double actual, struct expected expected,
+                  double tolerance)
 {
     double error = actual == expected.value ? 0 : fabs(actual - expected.value) / expected.scale;
     plan->checked++;
@@ -81,8 +81,8 @@ static void check_array(struct plan *plan, const struct array *array)
             if (j == next_beat && !plan_beat(plan))
                 break;
             next_beat += j == next_beat ? between_beats : 0;
-            check_value(plan, start + j, element_value(array->element, elements, i * length + j),
-                        array->reference(plan, start + j), array->tolerance);
+            verify_value(plan, start + j, element_value(array->element, elements, i * length + j),
+                         array->reference(plan, start + j), array->tolerance);
         }
     }
     free(elements);
@@ -91,14 +91,14 @@ static void check_array(struct plan *plan, const struct array *array)
         plan_fail(plan, RESULT_WRONG, "an output was not written, or is not a finite number");
 }
 
-void check_arrays(struct plan *plan)
+void verify_arrays(struct plan *plan)
 {
     for (const struct array *array = plan->arrays; array && plan_ok(plan); array = array->next)
         if (array->reference)
             check_array(plan, array);
 }
 
-void *check_fetch(struct plan *plan, const struct array *array)
+void *verify_fetch(struct plan *plan, const struct array *array)
 {
     void *elements = mem_alloc(array_bytes(array));
     compute_read(plan->compute, array->memory, 0, array_bytes(array), elements);
