@@ -115,7 +115,7 @@ static void judge_card(const struct health_inputs *inputs, const struct sighting
         judge_brakes(at, &card->reading);
     }
     judge_xids(at, card);
-    if (card->lost)
+    if (card->failure == CARD_FAILURE_LOST)
         reason_raise(at, REASON_CARD_LOST, "", "the card has left its driver or the bus");
     else if (card_up(card) > 0)
         clear_fault(inputs, at, REASON_CARD_LOST);
@@ -128,7 +128,7 @@ static double count_gpus(const struct health_inputs *inputs)
     for (size_t i = 0; i < inputs->inventory->device_count; i++) {
         const struct device *device = inputs->inventory->devices[i];
         const struct card *card = cards_find(inputs->cards, device);
-        count += device_is_runnable_gpu(device) && !(card && card->lost);
+        count += device_is_runnable_gpu(device) && !(card && card->failure == CARD_FAILURE_LOST);
     }
     return count;
 }
@@ -140,7 +140,7 @@ void rules_judge_readings(const struct health_inputs *inputs, int64_t wall_ms)
         judge_card(inputs,
                    &(struct sighting){inputs->ledger, device_card(card->device)->id, "", wall_ms},
                    card);
-        named_loss |= card->lost;
+        named_loss |= card->failure == CARD_FAILURE_LOST;
     }
     struct sighting machine = {inputs->ledger, "", "", wall_ms};
     if (inputs->nameless_loss && !named_loss)

@@ -10,6 +10,7 @@
 const char *const source_names[] = {"nvml", "sysfs", NULL};
 const char mali_pattern[] = "class/devfreq/*.gpu";
 const char *const card_state_names[] = {"down", "up", "asleep", "paused", NULL};
+const char *const card_failure_names[] = {"none", "lost", "reset_required", "unreadable", NULL};
 
 static void describe(struct card *card, const cJSON *report)
 {
@@ -20,6 +21,7 @@ static void describe(struct card *card, const cJSON *report)
     if (own->pci_address[0]) /* else it could make this card pass for another */
         uuid_parse(json_text(report, "uuid"), own->uuid);
     own->global_memory_bytes = json_number(json_member(report, "values"), "memory_total_bytes");
+    memcpy(card->unique_id, own->uuid, sizeof own->uuid);
     json_copy_text(report, "serial", card->serial, sizeof card->serial);
     json_copy_text(report, "firmware", card->firmware, sizeof card->firmware);
     card->index = (unsigned)json_count(report, "index");
@@ -40,6 +42,7 @@ struct card *card_new(enum source_id source, const cJSON *report)
     struct card *card = mem_alloc(sizeof *card);
     card->source = source;
     card->device = &card->own;
+    card->computing_now = NAN;
     card_read_key(report, card->key);
     device_describe(&card->own, NULL);
     card->own.type = DEVICE_GPU;
@@ -108,7 +111,7 @@ void card_update(struct card *card, const cJSON *report, int64_t now_ms, int64_t
     card_set_state(card,
                    state == CARD_UP || state == CARD_ASLEEP ? (enum card_state)state : CARD_DOWN);
     card->heard_ms = now_ms;
-    card->lost = card->state == CARD_DOWN;
+    card->failure = card->state == CARD_DOWN ? CARD_FAILURE_LOST : CARD_FAILURE_NONE;
     if (card->state != CARD_DOWN)
         card->taken_wall_ms = wall_ms;
     if (card->state == CARD_UP) {

@@ -22,12 +22,21 @@ extern const char *const source_names[];
 extern const char mali_pattern[];
 
 enum card_state {
-    CARD_DOWN, /* lost, or its readings have expired */
+    CARD_DOWN, /* it has a failure, or its readings have expired */
     CARD_UP,
     CARD_ASLEEP,
     CARD_PAUSED,
 };
 extern const char *const card_state_names[];
+
+/* Why a card is down, if its source knows. */
+enum card_failure {
+    CARD_FAILURE_NONE,
+    CARD_FAILURE_LOST,           /* it has left its driver or the bus */
+    CARD_FAILURE_RESET_REQUIRED, /* its driver refuses to read it until it is reset */
+    CARD_FAILURE_UNREADABLE,     /* its main readings fail, or are nonsense */
+};
+extern const char *const card_failure_names[];
 
 struct process {
     unsigned pid;
@@ -43,14 +52,16 @@ struct card {
     char key[ID_SIZE];           /* its PCI address, or its name in sysfs */
     struct device own;           /* the source's description; listed if OpenCL has none */
     const struct device *device; /* the listing that stands for it */
+    char unique_id[ID_SIZE];     /* NVML's UUID, as uuid_parse() writes it, or amdgpu's id; or "" */
     char serial[ID_SIZE];
+    char partition_mode[LABEL_SIZE]; /* "" for a whole card; else "mig", "cpx" and so on */
     char firmware[ID_SIZE];
     unsigned index; /* NVML's, and that of its device file */
     unsigned minor;
 
     enum card_state state;
-    bool lost;        /* its source says so; readings that have only expired do not */
-    int64_t heard_ms; /* monotonic */
+    enum card_failure failure; /* none, if its readings have only expired */
+    int64_t heard_ms;          /* monotonic */
     uint64_t heard_round;
     int64_t taken_wall_ms;
     struct reading reading; /* only the Xid counts unless it is up */
@@ -69,6 +80,8 @@ struct card {
 
     uint64_t answered_check; /* the last fresh look that was asked for, and what it saw */
     struct use_signs use_signs;
+    bool guarded;         /* see monitor_guard() */
+    double computing_now; /* processes that compute on it, ours too; NaN unless it is guarded */
     struct conditions conditions; /* during the current run */
     struct card *next;
 };

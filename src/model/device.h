@@ -66,6 +66,7 @@ struct device {
     char driver_version[NAME_SIZE];
     char pci_address[PCI_ADDRESS_SIZE];
     char uuid[UUID_SIZE];
+    char partition[ID_SIZE]; /* its lasting name within its card; "" if it is a whole card */
     uint64_t vendor_id;
     double compute_units;
     double fp32_lanes; /* in one compute unit */

@@ -1,6 +1,8 @@
 #include "service/monitor.h"
 
 #include "base/clock.h"
+#include "base/file.h"
+#include "base/text.h"
 #include "service/sampler_link.h"
 #include "service/source_detect.h"
 
@@ -57,6 +59,9 @@ void monitor_start(struct monitor *monitor)
         monitor->links[source] = (struct sampler_link){
             monitor, source, .duration_s = NAN,
             .retry = {.on_due = sampler_link_start, .context = &monitor->links[source]}};
+    char boot_id[ID_SIZE];
+    file_read(monitor->settings->proc_root, "sys/kernel/random/boot_id", boot_id, sizeof boot_id);
+    text_copy(monitor->boot_id, sizeof monitor->boot_id, boot_id);
     unsigned present = source_detect(monitor->settings->sysfs_root);
     for (enum source_id source = 0; source < SOURCE_COUNT; source++)
         if (present >> source & 1)
@@ -87,6 +92,32 @@ void monitor_report(const struct monitor *monitor, struct problems *problems)
                          "%s: process %d, which read the sensors, cannot be killed",
                          source_names[i], child_pid(link->sampler));
     }
+}
+
+bool monitor_take_event(struct monitor *monitor, struct gpu_event *event)
+{
+    return gpu_event_queue_take(&monitor->events, event);
+}
+
+unsigned monitor_unopened_count(const struct monitor *monitor)
+{
+    return monitor->links[SOURCE_NVML].unopened_count;
+}
+
+unsigned monitor_refused_count(const struct monitor *monitor)
+{
+    return monitor->links[SOURCE_NVML].refused_count;
+}
+
+const char *monitor_boot_id(const struct monitor *monitor)
+{
+    return monitor->boot_id;
+}
+
+void monitor_guard(struct monitor *monitor, struct card *card, bool on)
+{
+    (void)monitor;
+    card->guarded = on;
 }
 
 static bool tell(struct monitor *monitor, const struct card *card, cJSON *message)
@@ -160,6 +191,7 @@ void monitor_free(struct monitor *monitor)
         if (link->sampler)
             child_abandon(link->sampler);
     }
+    gpu_event_queue_free(&monitor->events);
     loop_stop_timer(monitor->loop, &monitor->expiry);
     loop_stop_timer(monitor->loop, &monitor->pause);
     for (struct card *card = monitor->cards, *next = NULL; card; card = next) {

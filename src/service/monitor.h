@@ -3,6 +3,7 @@
 
 #include "base/child.h"
 #include "model/card.h"
+#include "model/gpu_event.h"
 #include "service/settings.h"
 
 struct sampler_link {
@@ -10,9 +11,10 @@ struct sampler_link {
     enum source_id source;
     bool wanted; /* the machine has cards of this source */
     struct child *sampler;
-    bool settled;       /* it has finished a round, or failed */
-    bool succeeded;     /* its latest round did, and is not stale */
-    bool knows_of_loss; /* of a card that it cannot name */
+    bool settled;   /* it has finished a round, or failed */
+    bool succeeded; /* its latest round did, and is not stale */
+    unsigned unopened_count;
+    unsigned refused_count;
     uint64_t rounds;
     int64_t round_ms;
     double duration_s;
@@ -30,6 +32,8 @@ struct monitor {
 
     struct sampler_link links[SOURCE_COUNT];
     struct card *cards; /* a card that was once seen stays */
+    struct gpu_event_queue events;
+    char boot_id[UUID_SIZE];
     uint64_t checks_asked;
     bool stopped;
     struct loop_timer expiry;
@@ -46,6 +50,20 @@ bool monitor_settled(const struct monitor *monitor);
 
 /* Adds the sources' problems. */
 void monitor_report(const struct monitor *monitor, struct problems *problems);
+
+/* Takes the oldest event that is waiting. on_reading is called when one arrives. */
+bool monitor_take_event(struct monitor *monitor, struct gpu_event *event);
+
+/* Cards that NVML counts but cannot open: those that have failed, and those that are not ours to
+ * open, as in a container. */
+unsigned monitor_unopened_count(const struct monitor *monitor);
+unsigned monitor_refused_count(const struct monitor *monitor);
+
+/* The kernel's id for this boot, or "". */
+const char *monitor_boot_id(const struct monitor *monitor);
+
+/* While this is on, card->computing_now is kept fresh, and on_reading is called when it changes. */
+void monitor_guard(struct monitor *monitor, struct card *card, bool on);
 
 /* Asks for a fresh look. Returns the number that card->answered_check will reach, or 0 if nothing
  * can be asked. */

@@ -80,8 +80,15 @@ static void take_xid(struct sampler_link *link, const cJSON *message)
 {
     size_t position = 0;
     struct card *card = *place_of(link, message, &position);
-    if (card)
-        card_count_xid(card, json_count(message, "code"));
+    if (!card)
+        return;
+    struct gpu_event event = {.kind = GPU_EVENT_XID,
+                              .code = (unsigned)json_count(message, "code"),
+                              .wall_ms = clock_wall_ms(),
+                              .count = 1};
+    memcpy(event.pci_address, card->own.pci_address, PCI_ADDRESS_SIZE);
+    card_count_xid(card, event.code);
+    gpu_event_queue_add(&link->monitor->events, &event);
     link->monitor->on_reading(link->monitor->context);
 }
 
@@ -91,13 +98,13 @@ static void take_round(struct sampler_link *link, const cJSON *message)
     for (struct card *card = link->monitor->cards; card; card = card->next) {
         if (card->source == link->source && card->heard_round != link->rounds) {
             card_set_state(card, CARD_DOWN);
-            card->lost = true;
+            card->failure = CARD_FAILURE_LOST;
         }
     }
     link->rounds++;
     link->succeeded = true;
     link->failures = 0;
-    link->knows_of_loss = cJSON_IsTrue(json_member(message, "lost"));
+    link->unopened_count = cJSON_IsTrue(json_member(message, "lost")) ? 1 : 0;
     link->round_ms = clock_now_ms();
     link->duration_s = json_number(message, "seconds");
     set_trouble(link, json_text(message, "trouble"));

@@ -17,7 +17,7 @@ struct health_inputs service_health_inputs(struct service *service)
         .expected_gpus = service->settings->expected_gpus,
         .is_daemon = service->settings->is_daemon,
         .daemon_runs = sync->daemon_runs,
-        .nameless_loss = service->monitor.links[SOURCE_NVML].knows_of_loss,
+        .nameless_loss = monitor_unopened_count(&service->monitor) > 0,
         .listed = probes_settled(&service->probes) && !service->stopping,
         .unreadable = !sync->loaded           ? "the history has not been read yet"
                       : sync->unreadable.code ? sync->unreadable.message
