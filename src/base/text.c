@@ -13,6 +13,8 @@
 #include <wchar.h>
 #include <wctype.h>
 
+static const char spaces[] = " \t\r\n";
+
 /* Decodes one character and returns its size in bytes, or 0 if the bytes are not UTF-8. */
 static size_t decode(const char *bytes, size_t length, wchar_t *character)
 {
@@ -130,34 +132,66 @@ int text_find(const char *const *names, const char *name)
     return -1;
 }
 
-/* Reads a leading number and copies what follows it, trimmed, to `unit`. */
-static bool read_quantity(const char *text, double *number, char *unit, size_t unit_size)
+/* Reads a leading decimal number, and returns what follows it; NULL if there is none. */
+static const char *read_number(const char *text, double *number)
 {
     char *end = NULL;
     *number = strtod(text, &end);
     if (end == text || !isfinite(*number) || strpbrk(text, "xX"))
-        return false;
-    char *rest = text_clean(end, strlen(end));
-    text_copy(unit, unit_size, rest);
-    free(rest);
-    return true;
+        return NULL;
+    return end + strspn(end, spaces);
 }
 
 bool text_to_number(const char *text, double *number)
 {
-    char unit[8];
-    return read_quantity(text, number, unit, sizeof unit) && !unit[0];
+    const char *rest = read_number(text, number);
+    return rest && !*rest;
+}
+
+/* In seconds; 0 if it is no unit. */
+static double find_unit(const char *text, size_t length)
+{
+    static const struct {
+        const char *names;
+        double seconds;
+    } units[] = {
+        {"ms msec millisecond milliseconds", 1e-3},
+        {"s sec secs second seconds", 1},
+        {"m min mins minute minutes", 60},
+        {"h hr hrs hour hours", 3600},
+        {"d day days", 86400},
+        {"w week weeks", 7 * 86400},
+        {"y year years", 365 * 86400},
+    };
+    char name[16] = "";
+    for (size_t i = 0; i < length && length < sizeof name; i++)
+        name[i] = (char)tolower((unsigned char)text[i]);
+    for (size_t i = 0; i < COUNT_OF(units); i++)
+        if (text_has_word(units[i].names, name))
+            return units[i].seconds;
+    return 0;
 }
 
 bool text_to_seconds(const char *text, double *seconds)
 {
-    static const char *const units[] = {"", "ms", "s", "m", "h", "d", NULL};
-    static const double factors[] = {1, 1e-3, 1, 60, 3600, 86400};
-    char unit[8];
-    int index = read_quantity(text, seconds, unit, sizeof unit) ? text_find(units, unit) : -1;
-    if (index < 0)
-        return false;
-    *seconds *= factors[index];
+    if (text_to_number(text, seconds))
+        return true;
+    *seconds = 0;
+    double last_unit_s = INFINITY;
+    do {
+        double count = 0;
+        text = read_number(text, &count);
+        size_t length = 0;
+        while (text && isalpha((unsigned char)text[length]))
+            length++;
+        double unit_s = find_unit(text, length);
+        /* Each part is in a smaller unit than the one before, as in 1h30m. */
+        if (!text || unit_s == 0 || unit_s >= last_unit_s || count < 0)
+            return false;
+        *seconds += count * unit_s;
+        last_unit_s = unit_s;
+        text += length + strspn(text + length, spaces);
+    } while (*text);
     return isfinite(*seconds);
 }
 

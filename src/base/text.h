@@ -39,7 +39,7 @@ int text_find(const char *const *names, const char *name);
 /* A finite decimal number, such as 12, -0.5 or 1e7, with nothing else but spaces around it. */
 bool text_to_number(const char *text, double *number);
 
-/* A number of seconds, bare or with one of the units ms, s, m, h and d. */
+/* A bare number of seconds, or a duration such as 500ms, 10min, 1h30m, 1w or 90 days. */
 bool text_to_seconds(const char *text, double *seconds);
 
 /* true, on, yes or 1; false, off, no or 0. */
