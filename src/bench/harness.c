@@ -134,6 +134,12 @@ static bool run_workload(struct compute *compute, const struct harness_run *run,
         result_init(result, compute_status(compute), compute_message(compute));
         return false;
     }
+    /* A suite passes its parameters on to members that may not take them. */
+    struct error error;
+    if (!params_validate(&run->params, &error)) {
+        result_init(result, RESULT_UNSUPPORTED, error.message);
+        return false;
+    }
     const struct traits *traits = compute_traits(compute);
     const struct param_value *wanted = params_find(&run->params, "variant");
     const struct variant *variants = run->params.workload->variants;

@@ -4,8 +4,10 @@
 
 static void describe_params(cJSON *entry, const struct workload_info *workload)
 {
-    static const char *const kinds[] = {"integer", "number", "boolean",
-                                        "choice",  "shape",  "choice"};
+    static const char *const kinds[] = {
+        [PARAM_COUNT] = "integer", [PARAM_REAL] = "number",   [PARAM_DURATION] = "number",
+        [PARAM_FLAG] = "boolean",  [PARAM_CHOICE] = "choice", [PARAM_SHAPE] = "shape",
+        [PARAM_VARIANT] = "choice"};
     struct params defaults;
     params_init(&defaults, workload);
     cJSON *list = cJSON_AddArrayToObject(entry, "params");

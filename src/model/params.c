@@ -64,6 +64,10 @@ static bool parse_text(const struct workload_info *workload, const struct param_
         if (!parse_shape(text, value))
             return false;
         break;
+    case PARAM_DURATION:
+        if (!text_to_seconds(text, &value->number))
+            return false;
+        break;
     default:
         if (!text_to_number(text, &value->number) ||
             (spec->kind == PARAM_COUNT && value->number != floor(value->number)))
@@ -86,6 +90,9 @@ static bool refuse_value(const struct workload_info *workload, const struct para
                       "one to four whole numbers above 0, such as 64x64x112x112, whose product is "
                       "at most %.15g",
                       spec->max);
+    else if (spec->kind == PARAM_DURATION)
+        buffer_printf(&allowed, "a number from %.15g to %.15g, or a duration such as 10m",
+                      spec->min, spec->max);
     else if (!allowed.length)
         buffer_printf(&allowed, "a %snumber from %.15g to %.15g",
                       spec->kind == PARAM_COUNT ? "whole " : "", spec->min, spec->max);
@@ -152,7 +159,12 @@ bool params_parse(struct params *params, const cJSON *object, struct error *erro
             return false;
         params->values[index] = value;
     }
-    return true;
+    return params_validate(params, error);
+}
+
+bool params_validate(const struct params *params, struct error *error)
+{
+    return !params->workload->validate || params->workload->validate(params, error);
 }
 
 void params_inherit(struct params *params, const struct params *from)

@@ -25,6 +25,9 @@ void params_init(struct params *params, const struct workload_info *workload);
 /* Sets the members of a JSON object (or NULL). A value may also be written as a string. */
 bool params_parse(struct params *params, const cJSON *object, struct error *error);
 
+/* Whether the values go together. params_parse() ends with this; params_inherit() does not. */
+bool params_validate(const struct params *params, struct error *error);
+
 /* Takes over what was given in `from` under names that this workload has too. */
 void params_inherit(struct params *params, const struct params *from);
 

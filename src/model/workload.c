@@ -7,7 +7,7 @@
 
 const struct param_spec param_seed = {
     "seed", PARAM_COUNT, "Seed of the random inputs; a new one for each job", .max = UINT32_MAX};
-const struct param_spec param_seconds = {"seconds", PARAM_REAL, "How long to keep measuring",
+const struct param_spec param_seconds = {"seconds", PARAM_DURATION, "How long to keep measuring",
                                          .max = 86400};
 const struct param_spec param_variant = {
     .name = "variant", PARAM_VARIANT, "The kernel variant; the first that suits the device"};

@@ -12,6 +12,7 @@ enum {
 enum param_kind {
     PARAM_COUNT, /* a whole number */
     PARAM_REAL,
+    PARAM_DURATION, /* in seconds, or with units as in 10m */
     PARAM_FLAG,
     PARAM_CHOICE,
     PARAM_SHAPE,   /* NxCxHxW; min and max bound the product */
@@ -54,6 +55,8 @@ struct bound {
     double least_share; /* of that limit, which any sound card reaches; or 0 */
 };
 
+struct params;
+
 struct workload_info {
     const char *name;
     unsigned version; /* goes up when its figures stop being comparable */
@@ -65,6 +68,12 @@ struct workload_info {
     const struct suite_member *members;     /* a suite's; ends with a NULL workload */
     struct bound bound;
     bool is_check; /* the suite whose outcome the health rules follow */
+    /* It moves data and computes nothing. So a wrong result that repeats exactly points to a bad
+     * memory cell or link, and not to the compiler. */
+    bool tests_memory_or_link;
+    /* Refuses values that are each within their limits, but together wrong on any device. Those
+     * that are chosen at run time are not known yet, and read as 0. May be NULL. */
+    bool (*validate)(const struct params *params, struct error *error);
 };
 
 /* A catalogue is a NULL-terminated array of these. */

@@ -28,6 +28,33 @@ class Harness(MachineTest):
         self.assertAlmostEqual(details["speedup"] * details["host_value"] / result["value"], 1, 4)
         self.assertTrue(0 < result["max_error"] <= result["tolerance"])
 
+    def test_parameters_that_do_not_go_together_are_refused(self):
+        self.add_pocl()
+        daemon = self.serve()
+        for workload, params, *words in [
+                ("pooling", {"pad": 3}, "pad", "kernel, which is 3"),
+                ("im2col", {"kernel": 1, "pad": 1}, "pad", "kernel, which is 1"),
+                ("col2im", {"pad": 9, "kernel": 2}, "pad", "kernel, which is 2"),
+                ("memtest", {"n": 1, "fraction": 0.5}, "params.n", "params.fraction"),
+                ("pooling", {"shape": f"1x1x1x{1 << 31}"}, "a W of at most"),
+                ("lrn", {"shape": f"1x{1 << 31}"}, "a C of at most"),
+                ("softmax", {"shape": f"1x{1 << 31}"}, "a C of at most"),
+                ("prelu", {"shape": "1x1x65536x65536"}, "an HxW of at most"),
+                ("mvn", {"shape": "1x4096x1024x1024", "across_channels": True}, "a CxHxW")]:
+            self.assertRefused(daemon.request("POST", "/bench", {
+                "workload": workload, "params": params}), 400, *words)
+        command = self.clvitals("bench", "pooling", "kernel=2", "pad=2")
+        self.assertEqual(command.returncode, 2)
+        self.assertIn("pad must be less than kernel", command.stderr)
+
+    def test_seconds_takes_a_duration(self):
+        self.add_pocl()
+        daemon = self.serve()
+        self.assertEqual(daemon.bench("pi", n=1000, seconds="20ms")["params"]["seconds"], 0.02)
+        for text in ("2d", "-1s", "10 parsecs"):
+            self.assertRefused(daemon.request("POST", "/bench", {
+                "workload": "pi", "params": {"seconds": text}}), 400, "seconds", "such as 10m")
+
     def test_one_flipped_bit_is_a_wrong_result(self):
         fake = self.add_driver(one_gpu())
         daemon = self.serve()

@@ -79,4 +79,4 @@ static const struct param_spec margin = {
 
 const struct workload contrastive_loss_workload =
     LINES_WORKLOAD("contrastive_loss", "Layer: the mean contrastive loss of pairs", prepare,
-                   &layer_shape, &layer_pass, &margin);
+                   layer_validate_channels, &layer_shape, &layer_pass, &margin);

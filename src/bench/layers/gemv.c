@@ -47,4 +47,4 @@ static const struct param_spec trans = {"trans", PARAM_FLAG, "Multiply by the tr
                                         .fallback = "false"};
 
 const struct workload gemv_workload =
-    LINES_WORKLOAD("gemv", "A matrix times a vector", prepare, &rows, &columns, &trans);
+    LINES_WORKLOAD("gemv", "A matrix times a vector", prepare, NULL, &rows, &columns, &trans);

@@ -4,6 +4,7 @@
 #include "base/mem.h"
 #include "bench/verify.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -52,6 +53,25 @@ void *layer_start_vector(struct plan *plan, size_t state_bytes, unsigned vectors
     layer->count = params_count(&plan->params, "n");
     plan->compare_with_copy = true;
     return layer;
+}
+
+bool layer_limit_extents(const struct params *params, enum axis first, enum axis last,
+                         const char *what, struct error *error)
+{
+    const uint64_t limit = 1 << 30;
+    uint64_t product = 1;
+    for (unsigned axis = first; axis <= last; axis++)
+        product *= params_find(params, "shape")->shape[axis];
+    if (product > limit)
+        return FAIL(error, "invalid_parameter",
+                    "params.shape: %s takes %s of at most %" PRIu64 ", not %" PRIu64,
+                    params->workload->name, what, limit, product);
+    return true;
+}
+
+bool layer_validate_channels(const struct params *params, struct error *error)
+{
+    return layer_limit_extents(params, AXIS_C, AXIS_C, "a C", error);
 }
 
 void layer_moves(struct plan *plan, double floats)

@@ -26,6 +26,21 @@ void *layer_start(struct plan *plan, size_t state_bytes, unsigned tensors);
 void *layer_start_vector(struct plan *plan, size_t state_bytes, unsigned vectors);
 extern const struct param_spec layer_length;
 
+enum axis {
+    AXIS_N,
+    AXIS_C,
+    AXIS_H,
+    AXIS_W,
+};
+
+/* For validate(): refuses a shape whose extents from `first` to `last`, which `what` names,
+ * multiply to more than 2^30, as kernels count along them in an int. */
+bool layer_limit_extents(const struct params *params, enum axis first, enum axis last,
+                         const char *what, struct error *error);
+
+/* The validate() of layers that work across the channels. */
+bool layer_validate_channels(const struct params *params, struct error *error);
+
 /* Counts floats as moved. */
 void layer_moves(struct plan *plan, double floats);
 

@@ -41,9 +41,6 @@ void lines_arrange(struct plan *plan, struct lines *lines, uint64_t length, uint
     lines->length = length;
     lines->inner = inner;
     lines->count = lines->layer.count / length;
-    if (length > INT32_MAX)
-        plan_fail(plan, RESULT_OUT_OF_MEMORY, "the limit along the axis that is summed is %d",
-                  INT32_MAX);
     layer_fit_width(plan, along ? length : inner);
     uint64_t steps = along ? length / plan->width : length;
     if (along && plan->variant->needs & TRAIT_PTX)

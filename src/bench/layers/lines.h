@@ -48,9 +48,14 @@ bool lines_cached(struct lines *lines, uint64_t line);
 struct expected lines_group_loss(const struct plan *plan, uint64_t group,
                                  double (*loss)(struct lines *lines, uint64_t line));
 
-#define LINES_WORKLOAD(name, summary, function, ...)                                               \
+#define LINES_WORKLOAD(name, summary, function, validation, ...)                                   \
     {                                                                                              \
-        .info =                                                                                    \
-            {name, 1, summary, "B/s", .params = PARAMS(__VA_ARGS__), .variants = lines_variants},  \
+        .info = {name,                                                                             \
+                 1,                                                                                \
+                 summary,                                                                          \
+                 "B/s",                                                                            \
+                 .params = PARAMS(__VA_ARGS__),                                                    \
+                 .variants = lines_variants,                                                       \
+                 .validate = (validation)},                                                        \
         .prepare = (function), .verify = layer_verify_totals,                                      \
     }

@@ -65,8 +65,6 @@ static void prepare(struct plan *plan)
     lrn->alpha = params_number(&plan->params, "alpha") / (double)size;
     lrn->beta = params_number(&plan->params, "beta");
     lrn->k = params_number(&plan->params, "k");
-    if (layer->c > INT32_MAX / 2)
-        plan_fail(plan, RESULT_OUT_OF_MEMORY, "the limit is %d channels", INT32_MAX / 2);
     if (layer->backward && plan->variant->width) /* it holds three times as much */
         plan->width = MAX(plan->width / 2, 1);
     layer_fit_width(plan, layer->h * layer->w);
@@ -101,6 +99,7 @@ const struct workload lrn_workload = {
                                             "1"}),
              .variants = VARIANTS({"ptx", TRAIT_PTX, .group = 128, .width = 4, .depth = 8},
                                   {"cpu", .suits = TRAIT_CPU, .group = 1, .depth = 8},
-                                  {"portable", .group = 128, .width = 4, .depth = 8})},
+                                  {"portable", .group = 128, .width = 4, .depth = 8}),
+             .validate = layer_validate_channels},
     .prepare = prepare,
 };

@@ -55,11 +55,18 @@ static void prepare(struct plan *plan)
     lines_add_step(plan, lines, layer->backward ? 4 : 2);
 }
 
+static bool validate(const struct params *params, struct error *error)
+{
+    if (params_count(params, "across_channels"))
+        return layer_limit_extents(params, AXIS_C, AXIS_W, "a CxHxW", error);
+    return layer_limit_extents(params, AXIS_H, AXIS_W, "an HxW", error);
+}
+
 static const struct param_spec variance = {
     "normalize_variance", PARAM_FLAG, "Divide by the standard deviation too", .fallback = "true"};
 static const struct param_spec across = {"across_channels", PARAM_FLAG,
                                          "Take a whole image at once", .fallback = "false"};
 
 const struct workload mvn_workload =
-    LINES_WORKLOAD("mvn", "Layer: mean and variance normalisation", prepare, &layer_shape,
+    LINES_WORKLOAD("mvn", "Layer: mean and variance normalisation", prepare, validate, &layer_shape,
                    &layer_pass, &variance, &across);

@@ -43,6 +43,12 @@ static void prepare(struct plan *plan)
         layer_add_totals(plan, lines->second_out, layer->c);
 }
 
+static bool validate(const struct params *params, struct error *error)
+{
+    return layer_validate_channels(params, error) &&
+           layer_limit_extents(params, AXIS_H, AXIS_W, "an HxW", error);
+}
+
 const struct workload prelu_workload =
-    LINES_WORKLOAD("prelu", "Layer: a rectifier with a slope for each channel", prepare,
+    LINES_WORKLOAD("prelu", "Layer: a rectifier with a slope for each channel", prepare, validate,
                    &layer_shape, &layer_pass);

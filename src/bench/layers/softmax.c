@@ -89,8 +89,9 @@ static void prepare_loss(struct plan *plan)
     lines_add_step(plan, lines, 2);
 }
 
-const struct workload softmax_workload = LINES_WORKLOAD(
-    "softmax", "Layer: softmax over the channels", prepare_softmax, &layer_shape, &layer_pass);
+const struct workload softmax_workload =
+    LINES_WORKLOAD("softmax", "Layer: softmax over the channels", prepare_softmax,
+                   layer_validate_channels, &layer_shape, &layer_pass);
 const struct workload softmax_loss_workload =
     LINES_WORKLOAD("softmax_loss", "Layer: the mean cross-entropy of softmax", prepare_loss,
-                   &layer_shape, &layer_pass);
+                   layer_validate_channels, &layer_shape, &layer_pass);

@@ -154,12 +154,6 @@ static struct window *start(struct plan *plan, bool pooling)
     s->pad = (int64_t)params_choose(&plan->params, "pad", pooling ? 0 : floor((double)s->size / 2));
     s->out_h = count_windows(s, s->h, pooling);
     s->out_w = count_windows(s, s->w, pooling);
-    if (s->pad >= s->size)
-        plan_fail(plan, RESULT_UNSUPPORTED, "pad must be less than kernel, which is %" PRId64,
-                  s->size);
-    if (MAX(s->h, s->w) > 1 << 30)
-        plan_fail(plan, RESULT_OUT_OF_MEMORY, "the limit for the height and the width is %d",
-                  1 << 30);
     plan->source = window_source;
     plan_define(plan, "H=%" PRId64 " -DW=%" PRId64 " -DOH=%" PRId64 " -DOW=%" PRId64, s->h, s->w,
                 s->out_h, s->out_w);
@@ -237,6 +231,19 @@ static void prepare_col2im(struct plan *plan)
              s->h, s->w);
 }
 
+static bool validate(const struct params *params, struct error *error)
+{
+    uint64_t size = params_count(params, "kernel");
+    uint64_t padding = params_count(params, "pad");
+    if (padding >= size)
+        return FAIL(error, "invalid_parameter",
+                    "params.pad must be less than kernel, which is %" PRIu64 ", not %" PRIu64
+                    "; or a window would hold nothing but padding",
+                    size, padding);
+    return layer_limit_extents(params, AXIS_H, AXIS_H, "an H", error) &&
+           layer_limit_extents(params, AXIS_W, AXIS_W, "a W", error);
+}
+
 static const struct param_spec kernel = {"kernel", PARAM_COUNT, "The window's side", 1, 16, "3"};
 static const struct param_spec pad = {
     "pad", PARAM_COUNT, "Padding on each side; 0 for pooling, else half the window", 0, 15};
@@ -256,18 +263,18 @@ const struct workload pooling_workload = {
                               &(const struct param_spec){"stride", PARAM_COUNT,
                                                          "From one window to the next", 1, 16, "2"},
                               &pad),
-             .variants = variants},
+             .variants = variants, .validate = validate},
     .prepare = prepare_pooling,
 };
 
 const struct workload im2col_workload = {
     .info = {"im2col", 1, "Lays windows out as columns, for a convolution", "B/s",
-             .params = column_params, .variants = variants},
+             .params = column_params, .variants = variants, .validate = validate},
     .prepare = prepare_im2col,
 };
 
 const struct workload col2im_workload = {
     .info = {"col2im", 1, "Adds columns back into planes: im2col's gradient", "B/s",
-             .params = column_params, .variants = variants},
+             .params = column_params, .variants = variants, .validate = validate},
     .prepare = prepare_col2im,
 };

@@ -77,6 +77,7 @@ static void prepare(struct plan *plan)
 
 const struct workload mem_image_workload = {
     .info = {"mem_image", 1, "Reading an image of four 32-bit channels", "B/s",
+             .tests_memory_or_link = true,
              .params =
                  PARAMS(&(const struct param_spec){"width", PARAM_COUNT, "Pixels", 1, 16384},
                         &(const struct param_spec){"height", PARAM_COUNT, "Pixels", 1, 16384}),

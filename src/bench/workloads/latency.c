@@ -67,6 +67,7 @@ static void verify_chase(struct plan *plan)
 
 const struct workload mem_latency_workload = {
     .info = {"mem_latency", 1, "One load from device memory that waits for the last", "s",
+             .tests_memory_or_link = true,
              .params = PARAMS(&(const struct param_spec){
                  "n", PARAM_COUNT, "Lines of 128 bytes, in random order", 1, 1 << 30}),
              .variants = VARIANTS({"portable", .group = 32, .width = 1, .depth = 16})},

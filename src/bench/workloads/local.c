@@ -41,7 +41,7 @@ static void prepare(struct plan *plan)
 }
 
 const struct workload mem_local_workload = {
-    .info = {"mem_local", 1, "Reading local memory", "B/s",
+    .info = {"mem_local", 1, "Reading local memory", "B/s", .tests_memory_or_link = true,
              .params = PARAMS(
                  &(const struct param_spec){"n", PARAM_COUNT,
                                             "Work-items, rounded up to whole groups", 1, 1 << 30},

@@ -27,13 +27,18 @@ struct memtest {
     uint32_t groups_run;
 };
 
+static bool validate(const struct params *params, struct error *error)
+{
+    if (params_find(params, "n")->given && params_find(params, "fraction")->given)
+        return FAIL(error, "invalid_parameter",
+                    "params.n and params.fraction both say how much memory to test; give one");
+    return true;
+}
+
 static uint64_t choose_bytes(struct plan *plan)
 {
-    if (params_find(&plan->params, "n")->known) {
-        if (params_find(&plan->params, "fraction")->known)
-            plan_fail(plan, RESULT_UNSUPPORTED, "give n or fraction, not both");
+    if (params_find(&plan->params, "n")->known)
         return round_up(4 * params_count(&plan->params, "n"), 16);
-    }
     /* Memory that is shared with the host is other programs' too. */
     double usual = plan->traits->shares_host_memory ? 0.05 : 0.9;
     plan->may_shrink = !params_find(&plan->params, "fraction")->known;
@@ -141,7 +146,7 @@ static void conclude(struct plan *plan, const struct result *result)
 
 const struct workload memtest_workload = {
     .info = {"memtest", 1, "Address, random and walking-bit patterns over device memory", "B/s",
-             .heavy = true,
+             .heavy = true, .tests_memory_or_link = true, .validate = validate,
              .params = PARAMS(
                  &(const struct param_spec){"fraction", PARAM_REAL,
                                             "Of free memory; 0.9, or 0.05 where it is the host's",

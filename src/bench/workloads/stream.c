@@ -100,6 +100,7 @@ static const struct param_spec *const params[] = {
                  summary,                                                                          \
                  "B/s",                                                                            \
                  .bound = {BOUND_MEMORY, 0.6},                                                     \
+                 .tests_memory_or_link = true,                                                     \
                  .params = params,                                                                 \
                  .variants =                                                                       \
                      VARIANTS({"cpu", .suits = TRAIT_CPU, .group = 1, .depth = 4096},              \

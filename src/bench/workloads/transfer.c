@@ -121,6 +121,7 @@ static const struct variant variants[] = {{"cpu", .suits = TRAIT_CPU, .group = 1
                  "B/s",                                                                            \
                  .params = PARAMS(&words, &(memory)),                                              \
                  .variants = variants,                                                             \
+                 .tests_memory_or_link = true,                                                     \
                  .bound = {limit, 0.25}},                                                          \
         .prepare = prepare, .launch = launch, .verify = verify,                                    \
         .row = &(const struct direction){__VA_ARGS__},                                             \
