@@ -6,6 +6,7 @@
 #include "bench/host_memory.h"
 #include "bench/measure.h"
 #include "bench/stage.h"
+#include "bench/verify.h"
 #include "bench/workload.h"
 
 #include <math.h>
@@ -71,6 +72,8 @@ static void finish(struct plan *plan, struct result *result)
         result_free(result);
         result_init(result, compute_status(plan->compute), compute_message(plan->compute));
     }
+    if (result->status == RESULT_WRONG)
+        verify_describe(plan);
     if (plan->checked)
         json_add_number(plan->details, "values_checked", plan->checked);
     if (plan->shrink)
@@ -97,7 +100,10 @@ static bool try_variant(struct compute *compute, const struct harness_run *run,
     bool again = plan_ok(&plan) && !stage_build(&plan);
     if (plan_ok(&plan) && !again) {
         stage_fill(&plan);
-        measure(&plan, result);
+        if (plan.workload->measure)
+            plan.workload->measure(&plan, result);
+        else
+            measure(&plan, result);
         if (plan_ok(&plan) && plan.workload->conclude)
             plan.workload->conclude(&plan, result);
     }
@@ -187,6 +193,10 @@ static void measure_copy(struct harness *harness, const struct harness_run *run,
                     copied.message);
         result->status = copied.status;
         result->message = mem_strdup(message);
+        cJSON_Delete(result->details);
+        result->details = copied.details ? copied.details : cJSON_CreateObject();
+        copied.details = NULL;
+        json_add_text(result->details, "failed_in", copy.params.workload->name);
     }
     result_free(&copied);
 }

@@ -100,6 +100,14 @@ struct step {
  * under the measured load. False cancels the run. */
 typedef bool plan_heartbeat(void *context, double progress, bool loaded);
 
+/* The wrong values of a run, and the first that was found. */
+struct mismatches {
+    uint64_t count;
+    uint64_t index;
+    double expected;
+    double got;
+};
+
 struct plan {
     /* Given to the workload. */
     const struct workload *workload;
@@ -135,6 +143,7 @@ struct plan {
     double max_error;
     double tolerance;
     double checked;
+    struct mismatches wrong;
     double progress;
     bool loaded;
     plan_heartbeat *heartbeat;

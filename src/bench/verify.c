@@ -38,6 +38,35 @@ static double element_value(enum element element, const void *elements, uint64_t
     }
 }
 
+void verify_report(struct plan *plan, uint64_t wrong_values, uint64_t index, double expected,
+                   double got)
+{
+    if (plan->wrong.count) {
+        plan->wrong.count += wrong_values;
+        return;
+    }
+    plan->wrong = (struct mismatches){
+        .count = wrong_values, .index = index, .expected = expected, .got = got};
+    plan_fail(plan, RESULT_WRONG, "output %" PRIu64 " is %.10g and should be %.10g", index, got,
+              expected);
+}
+
+void verify_describe(struct plan *plan)
+{
+    if (json_member(plan->details, "wrong_values"))
+        return;
+    if (!plan->wrong.count) {
+        cJSON_AddNullToObject(plan->details, "wrong_values");
+        cJSON_AddNullToObject(plan->details, "first_wrong");
+        return;
+    }
+    json_add_number(plan->details, "wrong_values", (double)plan->wrong.count);
+    cJSON *first = cJSON_AddObjectToObject(plan->details, "first_wrong");
+    json_add_number(first, "index", (double)plan->wrong.index);
+    json_add_number(first, "expected", plan->wrong.expected);
+    json_add_number(first, "got", plan->wrong.got);
+}
+
 void verify_value(struct plan *plan, uint64_t index, double actual, struct expected expected,
                   double tolerance)
 {
@@ -48,8 +77,7 @@ void verify_value(struct plan *plan, uint64_t index, double actual, struct expec
     if (!(plan->max_error >= error))
         plan->max_error = error;
     if (!(error <= tolerance))
-        plan_fail(plan, RESULT_WRONG, "output %" PRIu64 " is %.10g and should be %.10g", index,
-                  actual, expected.value);
+        verify_report(plan, 1, index, expected.value, actual);
 }
 
 /* The first stretch and the last are the ends. */

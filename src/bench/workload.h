@@ -10,6 +10,8 @@ struct workload {
     void (*prepare)(struct plan *plan);
     /* One pass, timed by the host. NULL runs the timed steps, by the device's clock. */
     void (*launch)(struct plan *plan);
+    /* For a workload that is made of other runs: in place of measure() (measure.h). May be NULL. */
+    void (*measure)(struct plan *plan, struct result *result);
     /* Checks what the last pass left, beyond the arrays that have a reference. May be NULL. */
     void (*verify)(struct plan *plan);
     /* Adds details to a verified result. May be NULL. */

@@ -51,6 +51,7 @@ struct bound {
         BOUND_FP32,
         BOUND_MEMORY,
         BOUND_LINK,
+        BOUND_MATRIX,
     } kind;
     double least_share; /* of that limit, which any sound card reaches; or 0 */
 };

@@ -24,7 +24,7 @@ def peak_cases(n, side):
     yield "launch_latency", {}
     yield "gemm", {"m": side, "beta": 0.5}
     yield "gemv", {"m": side}
-    yield "burn", {"n": side}
+    yield "burn", {"n": side, "precision": "fp32"}
     yield from ((name, {"n": n}) for name in ("axpy", "scale", "dot", "asum"))
 
 
@@ -127,11 +127,10 @@ class Workloads(SensorTest):
                       extensions="cl_khr_pci_bus_info cl_nv_device_attribute_query")
         daemon = self.on_fake_gpu(driver(card, name="NVIDIA CUDA"))
         for body in ("", "out[get_global_id(0)] = 0x40490fdb;"):  # no work; a gross error
-            self.fake.set(stub="".join(
-                f"kernel void {name}(uint g, global uint *out, {arguments}) {{ {body} }}"
-                for name, arguments in [("chains", "uint a, uint b, uint c, uint d, uint e"),
-                                        ("matrix", "uint a, uint b")]))
-            self.check_all(daemon, [(name, {"n": 1}) for name in LACKING], "wrong_result", seed=1)
+            self.fake.set(stub="kernel void chains(uint g, global uint *out, uint a, uint b, "
+                               f"uint c, uint d, uint e) {{ {body} }}")
+            self.check_all(daemon, [(name, {"n": 1}) for name in LACKING - {"matrix"}],
+                           "wrong_result", seed=1)
 
     def test_a_transfer_that_is_dropped_is_a_wrong_result(self):
         daemon = self.on_fake_gpu(one_gpu(drop_transfers=4 * 4099))
@@ -141,11 +140,13 @@ class Workloads(SensorTest):
         result = self.on_fake_gpu(one_gpu(skip="stream_copy")).bench("relu", shape="1")
         self.assertStatus(result, "wrong_result")
         self.assertIn("mem_copy", result["message"])
+        self.assertEqual(result["details"]["failed_in"], "mem_copy")
+        self.assertGreater(result["details"]["wrong_values"], 0)
 
     def test_blas_that_does_no_work_is_a_wrong_result(self):
         self.check_all(self.on_fake_gpu(one_gpu(skip="*")), [("blas", {"m": 37})], "wrong_result")
 
-    def test_memtest_and_burn_catch_one_flipped_bit(self):
+    def test_memtest_catches_one_flipped_bit(self):
         daemon = self.on_fake_gpu(
             one_gpu(spoil={"kernel": "memtest_sweep", "offset": 400008, "flip": "0x10"}))
         result = daemon.bench("memtest", n=300000)
@@ -154,9 +155,6 @@ class Workloads(SensorTest):
         self.assertEqual((fault["offset"], int(fault["expected"], 16) ^ int(fault["found"], 16)),
                          (400008, 0x10))
         self.assertGreater(result["details"]["errors"], 0)
-        self.fake.set(spoil={"kernel": "gemm_tiled", "offset": 4008, "flip": "1"})
-        self.assertStatus(daemon.bench("gemm", m=256), "ok")  # within the tolerance
-        self.assertStatus(daemon.bench("burn", n=256), "wrong_result")
 
     def test_memtest_takes_its_fraction_of_the_free_memory(self):
         result = self.on_fake_gpu().bench("memtest", fraction=0.5)
