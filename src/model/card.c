@@ -208,8 +208,13 @@ void cards_join(struct card *cards, struct inventory *inventory, bool complete)
     for (struct card *card = cards; card; card = card->next) {
         card->device = card->own.pci_address[0] ? find_listing(card, inventory)
                                                 : find_only_mali(cards, inventory);
+        for (size_t i = 0; card->device && i < inventory->device_count; i++)
+            if (strcmp(inventory->devices[i]->pci_address, card->own.pci_address) == 0)
+                memcpy(inventory->devices[i]->card_address, card->own.pci_address,
+                       PCI_ADDRESS_SIZE);
         if (card->device)
             continue;
+        memcpy(card->own.card_address, card->own.pci_address, PCI_ADDRESS_SIZE);
         card->device = &card->own;
         inventory_add(inventory, NULL, &card->own);
         if (complete)

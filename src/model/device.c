@@ -60,11 +60,15 @@ static enum device_type read_type(const cJSON *properties)
     return DEVICE_CUSTOM;
 }
 
-static void read_pci_address(const cJSON *properties, char out[PCI_ADDRESS_SIZE])
+static void read_pci_address(struct device *device, const cJSON *properties)
 {
+    char *out = device->listed_pci_address;
     pci_address_parse(json_text(properties, "CL_DEVICE_PCI_BUS_INFO_KHR"), out);
-    if (!out[0])
+    device->lacks_pci_domain = false;
+    if (!out[0]) {
         pci_address_parse(json_text(properties, "CL_DEVICE_TOPOLOGY_AMD"), out);
+        device->lacks_pci_domain = out[0] != '\0';
+    }
     if (out[0] || isnan(json_number(properties, "CL_DEVICE_PCI_BUS_ID_NV")))
         return;
     /* NVIDIA's slot is the PCI device number, and a GPU is function 0. */
@@ -97,7 +101,8 @@ void device_describe(struct device *device, const cJSON *properties)
     json_copy_text(properties, "CL_DEVICE_VENDOR", device->vendor, NAME_SIZE);
     json_copy_text(properties, "CL_DEVICE_VERSION", device->version, NAME_SIZE);
     json_copy_text(properties, "CL_DRIVER_VERSION", device->driver_version, NAME_SIZE);
-    read_pci_address(properties, device->pci_address);
+    read_pci_address(device, properties);
+    memcpy(device->pci_address, device->listed_pci_address, PCI_ADDRESS_SIZE);
     uuid_parse(json_text(properties, "CL_DEVICE_UUID_KHR"), device->uuid);
     device->vendor_id = json_count(properties, "CL_DEVICE_VENDOR_ID");
     device->compute_units = json_number(properties, "CL_DEVICE_MAX_COMPUTE_UNITS");

@@ -64,7 +64,10 @@ struct device {
     char vendor[NAME_SIZE];
     char version[NAME_SIZE];
     char driver_version[NAME_SIZE];
-    char pci_address[PCI_ADDRESS_SIZE];
+    char pci_address[PCI_ADDRESS_SIZE];        /* cards_join() may add or correct it */
+    char listed_pci_address[PCI_ADDRESS_SIZE]; /* as its driver gave it */
+    bool lacks_pci_domain;                     /* that driver says 0 for every domain */
+    char card_address[PCI_ADDRESS_SIZE];       /* of the monitored card that it is, or is part of */
     char uuid[UUID_SIZE];
     char partition[ID_SIZE]; /* its lasting name within its card; "" if it is a whole card */
     uint64_t vendor_id;
