@@ -11,15 +11,36 @@ static uint64_t bounded(const cJSON *properties, const char *key, uint64_t least
     return MIN(MAX(value, least), most);
 }
 
+static unsigned read_capability(const cJSON *properties)
+{
+    /* PoCL's CUDA back end has NVIDIA's queries but another compiler. */
+    if (strcmp(json_text(properties, "CL_DEVICE_PLATFORM"), "NVIDIA CUDA") != 0)
+        return 0;
+    return (unsigned)(bounded(properties, "CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV", 0, 99) * 10 +
+                      bounded(properties, "CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV", 0, 9));
+}
+
+/* Intel's matrix built-ins work only in sub-groups of this size. 0 if it is not known. */
+static unsigned least_sub_group(const cJSON *properties)
+{
+    const cJSON *sizes = json_member(properties, "CL_DEVICE_SUB_GROUP_SIZES_INTEL");
+    const cJSON *size = NULL;
+    int least = 0;
+    cJSON_ArrayForEach (size, sizes)
+        if (size->valueint > 0 && (!least || size->valueint < least))
+            least = size->valueint;
+    return (unsigned)least;
+}
+
 static unsigned read_bits(const struct device *device, const cJSON *properties)
 {
     const char *extensions = json_text(properties, "CL_DEVICE_EXTENSIONS");
-    /* PoCL's CUDA back end has NVIDIA's queries but another compiler. */
-    uint64_t capability =
-        strcmp(json_text(properties, "CL_DEVICE_PLATFORM"), "NVIDIA CUDA") == 0
-            ? json_count(properties, "CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV") * 10 +
-                  json_count(properties, "CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV")
-            : 0;
+    unsigned capability = read_capability(properties);
+    /* AMD's own driver names a device for its instruction set. Mesa's lacks the built-ins. */
+    const char *name = json_text(properties, "CL_DEVICE_NAME");
+    unsigned xmx_lanes = text_has_word(extensions, "cl_intel_subgroup_matrix_multiply_accumulate")
+                             ? least_sub_group(properties)
+                             : 0;
     const struct {
         enum trait bit;
         bool holds;
@@ -37,6 +58,11 @@ static unsigned read_bits(const struct device *device, const cJSON *properties)
         {TRAIT_PTX, capability >= 61},
         {TRAIT_PTX80, capability >= 80},
         {TRAIT_GPU, device->type != DEVICE_CPU},
+        {TRAIT_SM90A, capability == 90},
+        {TRAIT_MFMA, text_starts_with(name, "gfx942")},
+        {TRAIT_WMMA, text_starts_with(name, "gfx11")},
+        {TRAIT_XMX8, xmx_lanes == 8},
+        {TRAIT_XMX16, xmx_lanes == 16},
     };
     unsigned bits = 0;
     for (size_t i = 0; i < COUNT_OF(tests); i++)
@@ -52,6 +78,7 @@ struct traits traits_read(const struct device *device, const cJSON *properties)
         .shares_host_memory =
             device->type == DEVICE_CPU ||
             cJSON_IsTrue(json_member(properties, "CL_DEVICE_HOST_UNIFIED_MEMORY")),
+        .compute_capability = read_capability(properties),
         .compute_units = (unsigned)bounded(properties, "CL_DEVICE_MAX_COMPUTE_UNITS", 1, 4096),
         .max_group = (unsigned)bounded(properties, "CL_DEVICE_MAX_WORK_GROUP_SIZE", 1, 1024),
         .float_width = 1,
@@ -83,6 +110,11 @@ const char *traits_name(unsigned bits)
         "NVIDIA PTX for compute capability 6.1",
         "matrix units that OpenCL can reach (NVIDIA, compute capability 8.0 or later)",
         "local memory of its own",
+        "wgmma instructions (NVIDIA, compute capability 9.0)",
+        "MFMA instructions (AMD gfx942)",
+        "WMMA instructions (AMD gfx11)",
+        "XMX units for sub-groups of 8 (Intel)",
+        "XMX units for sub-groups of 16 (Intel)",
     };
     return names[__builtin_ctz(bits)];
 }
