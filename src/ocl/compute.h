@@ -39,6 +39,11 @@ void *compute_host_memory(struct compute *compute, uint64_t bytes, bool pinned);
 /* For a library that enqueues work itself: the address of the cl_command_queue. */
 void *compute_queue_address(struct compute *compute);
 
+/* A program whose options define this name is built for the target sm_90a, with the inline PTX that
+ * it has hidden behind the comment mark "//sm_90a ". The device needs TRAIT_SM90A. A driver that
+ * will not have it gives RESULT_BUILD_FAILED. */
+#define COMPUTE_SM90A "SM90A"
+
 /* A kernel of the program made of these NULL-terminated sources, which must be static. */
 compute_kernel compute_build(struct compute *compute, const char *const *sources,
                              const char *options, const char *name);

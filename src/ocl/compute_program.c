@@ -3,6 +3,7 @@
 
 #include "base/buffer.h"
 #include "base/mem.h"
+#include "base/text.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -24,6 +25,17 @@ static void fail_build(struct compute *compute, cl_program program, cl_int code)
     free(log);
 }
 
+/* Returns the program, or releases it and returns NULL. */
+static cl_program compile(struct compute *compute, cl_program program, const char *options)
+{
+    cl_int code = clBuildProgram(program, 1, &compute->device, options, NULL, NULL);
+    if (code == CL_SUCCESS)
+        return program;
+    fail_build(compute, program, code);
+    clReleaseProgram(program);
+    return NULL;
+}
+
 static cl_program build(struct compute *compute, const char *const *sources, const char *options)
 {
     cl_uint count = 0;
@@ -34,12 +46,12 @@ static cl_program build(struct compute *compute, const char *const *sources, con
         clCreateProgramWithSource(compute->context, count, (const char **)sources, NULL, &code);
     if (!compute_check(compute, "clCreateProgramWithSource", code))
         return NULL;
-    code = clBuildProgram(program, 1, &compute->device, options, NULL, NULL);
-    if (code == CL_SUCCESS)
+    program = compile(compute, program, options);
+    if (!program || !text_has_word(options, "-D" COMPUTE_SM90A))
         return program;
-    fail_build(compute, program, code);
+    cl_program retargeted = compute_retarget(compute, program);
     clReleaseProgram(program);
-    return NULL;
+    return retargeted ? compile(compute, retargeted, "") : NULL;
 }
 
 /* A kernel keeps its program alive, so the oldest can go at any time. */

@@ -39,3 +39,6 @@ bool compute_check(struct compute *compute, const char *call, cl_int code);
 
 /* Hands an object over, to be released by compute_reset(). */
 void compute_own(struct compute *compute, struct owned object);
+
+/* From a built program, makes one for sm_90a that is yet to be built. NULL, with a failure. */
+cl_program compute_retarget(struct compute *compute, cl_program plain);
