@@ -46,8 +46,7 @@ demo: all fakes
 # Each is FILE:PLACE, under the prefix.
 INSTALLED = config/clvitals.1:share/man/man1/clvitals.1 \
 	config/clvitals.bash:share/bash-completion/completions/clvitals \
-	systemd/clvitals.service:lib/systemd/system/clvitals.service \
-	systemd/clvitals.socket:lib/systemd/system/clvitals.socket \
+	$(foreach file,$(wildcard systemd/*.service systemd/*.socket),$(file):lib/$(file:systemd/%=systemd/system/%)) \
 	systemd/clvitals.sysusers:lib/sysusers.d/clvitals.conf \
 	$(foreach file,config/clvitals.conf $(wildcard config/*/*),$(file):$(file:config/%=share/clvitals/%)) \
 	$(foreach file,README.md CHANGELOG.md $(wildcard docs/*),$(file):share/doc/clvitals/$(file))

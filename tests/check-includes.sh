@@ -21,7 +21,7 @@ may_include engine base model ocl bench
 may_include sensors base model
 may_include health base model
 may_include store base model
-may_include service base model health store
+may_include service base model health store sensors
 may_include http base model health service
 may_include app base model health service http
 

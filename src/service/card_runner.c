@@ -173,7 +173,7 @@ static cJSON *describe_run(const struct run *run, const struct device *device, u
     json_add_number(location, "platform", device->platform->index);
     json_add_number(location, "index", device->index);
     json_add_text(location, "name", device->name);
-    json_add_text(location, "pci_address", device->pci_address);
+    json_add_text(location, "pci_address", device->listed_pci_address);
     json_add_text(location, "uuid", device->uuid);
     json_add_text(order, "workload", run->params.workload->name);
     cJSON_AddItemToObject(order, "params", params_to_json(&run->params, true));
