@@ -1,6 +1,7 @@
 #include "http/metrics_sensors.h"
 
 #include "base/text.h"
+#include "model/xid.h"
 
 #include <ctype.h>
 #include <limits.h>
@@ -20,19 +21,24 @@ static void add_sources(struct exposition *out, const struct monitor *monitor)
     prometheus_series(out, NULL, monitor->pause.running);
     prometheus_family(out, "clvitals_source_success", "gauge",
                       "1 if a sensor source's latest round worked and is not stale.");
-    for (size_t i = 0; i < SOURCE_COUNT && !monitor->pause.running; i++)
+    for (enum source_id i = 0; i < SOURCE_COUNT && !monitor->pause.running; i++)
         if (monitor->links[i].settled)
-            prometheus_series(out, LABELS("source", source_names[i]), monitor->links[i].succeeded);
+            prometheus_series(out, LABELS("source", monitor_source_name(i)),
+                              monitor->links[i].succeeded);
+    if (monitor->log_state != LOG_UNUSED)
+        prometheus_series(out, LABELS("source", kernel_log_name), monitor->log.is_open);
     prometheus_family(out, "clvitals_source_duration_seconds", "gauge",
                       "How long a sensor source's latest round took.");
-    for (size_t i = 0; i < SOURCE_COUNT; i++)
-        prometheus_series(out, LABELS("source", source_names[i]), monitor->links[i].duration_s);
+    for (enum source_id i = 0; i < SOURCE_COUNT; i++)
+        prometheus_series(out, LABELS("source", monitor_source_name(i)),
+                          monitor->links[i].duration_s);
 }
 
 static void add_states(struct exposition *out, const struct card *cards)
 {
-    prometheus_family(out, "clvitals_device_up", "gauge",
-                      "1 if the card answers or sleeps; 0 if it is lost or its readings expired.");
+    prometheus_family(
+        out, "clvitals_device_up", "gauge",
+        "1 if the card answers or sleeps; 0 if it has failed or its readings expired.");
     for (const struct card *card = cards; card; card = card->next)
         prometheus_series(out, LABELS("device", id_of(card)), card_up(card));
     prometheus_family(out, "clvitals_device_asleep", "gauge",
@@ -80,9 +86,24 @@ static void add_processes(struct exposition *out, const struct card *cards, bool
     }
 }
 
-static void add_dcgm_series(struct exposition *out, const struct card *card, const char *host,
-                            double value)
+static const char *describe_xid(unsigned code)
 {
+    const struct xid_info *info = xid_find(code);
+    if (info)
+        return info->description;
+    return code == 0 ? "No Error" : "Unknown Error";
+}
+
+static void add_dcgm_series(struct exposition *out, const struct card *card, const char *host,
+                            enum metric metric, double value)
+{
+    char xid_code[16] = "";
+    const char *xid_message = "";
+    if (metric == METRIC_XID_LAST) {
+        unsigned code = (unsigned)fmin(value, UINT_MAX);
+        snprintf(xid_code, sizeof xid_code, "%u", code);
+        xid_message = describe_xid(code);
+    }
     char index[16];
     char node[24];
     char uuid[UUID_SIZE + 4];
@@ -91,14 +112,16 @@ static void add_dcgm_series(struct exposition *out, const struct card *card, con
     snprintf(node, sizeof node, "nvidia%u", card->minor);
     snprintf(uuid, sizeof uuid, "%s%s", card->own.uuid[0] ? "GPU-" : "", card->own.uuid);
     /* Upper case, with a domain of eight digits. */
-    snprintf(bus, sizeof bus, "%s%s", &"00000000"[strcspn(card->own.pci_address, ":")],
-             card -> own.pci_address);
+    const char *address = card->own.pci_address;
+    snprintf(bus, sizeof bus, "%.*s%s", 8 - (int)strcspn(address, ":"), "00000000", address);
     for (char *at = bus; *at; at++)
         *at = (char)toupper((unsigned char)*at);
+    /* dcgm-exporter's releases spell the host's label in two ways. */
     prometheus_series(out,
                       LABELS("gpu", index, "UUID", uuid, "pci_bus_id", bus, "device", node,
-                             "modelName", card->own.name, "hostname", host,
-                             "DCGM_FI_DRIVER_VERSION", card->own.driver_version),
+                             "modelName", card->own.name, "Hostname", host, "hostname", host,
+                             "DCGM_FI_DRIVER_VERSION", card->own.driver_version, "err_code",
+                             xid_code, "err_msg", xid_message),
                       value);
 }
 
@@ -118,7 +141,7 @@ static void add_dcgm(struct exposition *out, const struct card *cards)
                 double value = reading_get(&card->reading, metric, alias->label) * alias->factor;
                 if (card->source == SOURCE_NVML && !isnan(value))
                     /* What it scales is whole. */
-                    add_dcgm_series(out, card, host,
+                    add_dcgm_series(out, card, host, metric,
                                     alias->factor == 1 ? value : floor(value + 1e-6));
             }
         }

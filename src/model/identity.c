@@ -90,13 +90,26 @@ static bool is_same_card(const struct inventory *inventory, const struct device 
            has_true_uuid(inventory, b);
 }
 
+/* Whether the listing, or one of the first `count` that is the same, belongs to this platform. */
+static bool is_listed_by(const struct inventory *inventory, size_t count,
+                         const struct device *device, const struct platform *platform)
+{
+    for (size_t i = 0; i < count; i++)
+        if (device_card(inventory->devices[i]) == device &&
+            inventory->devices[i]->platform == platform)
+            return true;
+    return false;
+}
+
 static void name_device(const struct inventory *inventory, size_t position)
 {
     struct device *device = inventory->devices[position];
     size_t earlier_of_type = 0;
     for (size_t i = 0; i < position; i++) {
         const struct device *other = inventory->devices[i];
-        if (!device->same_as && is_same_card(inventory, other, device))
+        /* One platform never lists a device twice, whatever addresses it gives. */
+        if (!device->same_as && is_same_card(inventory, other, device) &&
+            !is_listed_by(inventory, position, device_card(other), device->platform))
             device->same_as = device_card(other);
         earlier_of_type += other->platform == device->platform && other->type == device->type;
     }

@@ -58,6 +58,17 @@ void reading_raise(struct reading *reading, enum metric metric, const char *labe
     reading_set(reading, metric, label, fmax(number, reading_get(reading, metric, label)));
 }
 
+void reading_drop(struct reading *reading, enum metric metric)
+{
+    size_t start = reading_start(reading, metric);
+    size_t end = reading_start(reading, metric + 1);
+    if (start == end)
+        return;
+    memmove(reading->values + start, reading->values + end,
+            (reading->count - end) * sizeof *reading->values);
+    reading->count -= end - start;
+}
+
 void reading_merge(struct reading *reading, const struct reading *from)
 {
     for (size_t i = 0; i < from->count; i++)

@@ -33,6 +33,9 @@ void reading_set(struct reading *reading, enum metric metric, const char *label,
 /* The same, but a higher value stays. */
 void reading_raise(struct reading *reading, enum metric metric, const char *label, double number);
 
+/* Makes all of a metric's values unknown. */
+void reading_drop(struct reading *reading, enum metric metric);
+
 void reading_merge(struct reading *reading, const struct reading *from);
 
 /* NaN if it is unknown. */

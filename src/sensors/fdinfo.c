@@ -21,7 +21,12 @@ enum {
 
 static struct drm_engine *engine_named(struct drm_client *client, const char *text, double now_ns)
 {
-    struct drm_engine added = {.elapsed = now_ns, .capacity = 1, .share = NAN};
+    struct drm_engine added = {.busy = NAN,
+                               .elapsed = now_ns,
+                               .busy_cycles = NAN,
+                               .total_cycles = NAN,
+                               .capacity = 1,
+                               .share = NAN};
     text_copy(added.name, sizeof added.name, text);
     size_t at = 0;
     while (at < client->engine_count && strcmp(client->engines[at].name, added.name) != 0)
@@ -33,41 +38,75 @@ static struct drm_engine *engine_named(struct drm_client *client, const char *te
     return &client->engines[at];
 }
 
+static void parse_engine_line(const char *key, double number, double now_ns,
+                              struct drm_client *client)
+{
+    enum {
+        CAPACITY,
+        BUSY_TIME,
+        BUSY_CYCLES,
+        TOTAL_CYCLES,
+        KINDS
+    };
+    static const char *const prefixes[KINDS] = {[CAPACITY] = "drm-engine-capacity-",
+                                                [BUSY_TIME] = "drm-engine-",
+                                                [BUSY_CYCLES] = "drm-cycles-",
+                                                [TOTAL_CYCLES] = "drm-total-cycles-"};
+    size_t kind = 0;
+    while (kind < KINDS && !text_starts_with(key, prefixes[kind]))
+        kind++;
+    struct drm_engine *engine =
+        kind < KINDS ? engine_named(client, key + strlen(prefixes[kind]), now_ns) : NULL;
+    if (!engine)
+        return;
+    if (kind == CAPACITY)
+        engine->capacity = number;
+    else if (kind == BUSY_TIME)
+        engine->busy = number;
+    else if (kind == BUSY_CYCLES)
+        engine->busy_cycles = number;
+    else
+        engine->total_cycles = number;
+}
+
+static double unit_bytes(const char *unit)
+{
+    if (strstr(unit, "KiB"))
+        return 0x1p10;
+    return strstr(unit, "MiB") ? 0x1p20 : 1;
+}
+
 static void parse_line(const char *key, const char *value, double now_ns, struct drm_client *client)
 {
     static const char *const memory_keys[] = {"drm-total-local0", "drm-total-vram0",
                                               "drm-total-vram", "drm-memory-vram", NULL};
-    static const struct {
-        const char *prefix;
-        size_t offset;
-    } engine_keys[] = {{"drm-engine-capacity-", offsetof(struct drm_engine, capacity)},
-                       {"drm-engine-", offsetof(struct drm_engine, busy)},
-                       {"drm-cycles-", offsetof(struct drm_engine, busy)},
-                       {"drm-total-cycles-", offsetof(struct drm_engine, elapsed)}};
+    static const char *const shared_keys[] = {"drm-total-system0", "drm-total-gtt", NULL};
     char *unit = NULL;
     double number = strtod(value, &unit);
     if (unit == value || !(number >= 0 && isfinite(number)))
         return;
     if (strcmp(key, "drm-client-id") == 0)
         client->id = number;
-    if (text_find(memory_keys, key) >= 0)
-        client->memory_bytes = number * (strstr(unit, "KiB")   ? 0x1p10
-                                         : strstr(unit, "MiB") ? 0x1p20
-                                                               : 1);
-    for (size_t i = 0; i < COUNT_OF(engine_keys); i++) {
-        if (!text_starts_with(key, engine_keys[i].prefix))
-            continue;
-        struct drm_engine *engine =
-            engine_named(client, key + strlen(engine_keys[i].prefix), now_ns);
-        if (engine)
-            memcpy((char *)engine + engine_keys[i].offset, &number, sizeof number);
-        return;
+    else if (text_find(memory_keys, key) >= 0)
+        client->memory_bytes = number * unit_bytes(unit);
+    else if (text_find(shared_keys, key) >= 0)
+        client->shared_bytes = number * unit_bytes(unit);
+    else
+        parse_engine_line(key, number, now_ns, client);
+}
+
+/* Cycles are of use only with a count of all cycles to hold them against, which Mali lacks. */
+static void choose_unit(struct drm_engine *engine)
+{
+    if (isnan(engine->busy) && !isnan(engine->total_cycles)) {
+        engine->busy = engine->busy_cycles;
+        engine->elapsed = engine->total_cycles;
     }
 }
 
 bool fdinfo_parse(char *text, double now_ns, struct drm_client *client)
 {
-    *client = (struct drm_client){.id = NAN, .memory_bytes = NAN};
+    *client = (struct drm_client){.id = NAN, .memory_bytes = NAN, .shared_bytes = NAN};
     char *rest = NULL;
     for (char *line = strtok_r(text, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest)) {
         char *colon = strchr(line, ':');
@@ -76,6 +115,8 @@ bool fdinfo_parse(char *text, double now_ns, struct drm_client *client)
         *colon = '\0';
         parse_line(line, colon + 1, now_ns, client);
     }
+    for (size_t i = 0; i < client->engine_count; i++)
+        choose_unit(&client->engines[i]);
     return !isnan(client->id);
 }
 
@@ -92,7 +133,8 @@ static void find_shares(struct drm_client *client, const struct drm_client *befo
     for (size_t i = 0; before && i < MIN(client->engine_count, before->engine_count); i++) {
         struct drm_engine *engine = &client->engines[i];
         const struct drm_engine *last = &before->engines[i];
-        if (strcmp(engine->name, last->name) == 0 && engine->elapsed > last->elapsed)
+        if (strcmp(engine->name, last->name) == 0 && engine->elapsed > last->elapsed &&
+            !isnan(engine->busy - last->busy))
             engine->share = fmin(fmax(engine->busy - last->busy, 0) /
                                      (engine->elapsed - last->elapsed) / fmax(engine->capacity, 1),
                                  1);
@@ -105,7 +147,7 @@ static struct sysfs_card *owner_of(struct sysfs_card *cards, const char *node)
     for (struct sysfs_card *card = cards; card; card = card->next) {
         char path[PATH_MAX];
         text_format(path, sizeof path, "%s%s/drm/%s", card->directory,
-                    card->driver == DRIVER_MALI ? "/device" : "", node);
+                    card->driver == DRIVER_DEVFREQ ? "/device" : "", node);
         if (card->present && !card->asleep && access(path, F_OK) == 0)
             return card;
     }
@@ -190,6 +232,8 @@ static void sum_clients(const struct drm_clients *clients, unsigned pid, struct 
             continue;
         reading_set(out, METRIC_MEMORY_USED, NULL,
                     fmax(reading_get(out, METRIC_MEMORY_USED, NULL), 0) + client->memory_bytes);
+        reading_set(out, METRIC_MAPPED_USED, "gtt",
+                    fmax(reading_get(out, METRIC_MAPPED_USED, "gtt"), 0) + client->shared_bytes);
         for (size_t i = 0; i < client->engine_count; i++) {
             const char *name = client->engines[i].name;
             double share = fmax(reading_get(out, METRIC_ENGINE_UTILIZATION, name), 0) +
@@ -210,17 +254,18 @@ void fdinfo_add_totals(const struct drm_clients *clients, struct reading *out)
         reading_set(out, METRIC_UTILIZATION, NULL, 0);
 }
 
-void fdinfo_add_processes(const struct drm_clients *clients, const char *proc_root, cJSON *report)
+void fdinfo_add_processes(const struct drm_clients *clients, const char *proc_root,
+                          struct card_report *report)
 {
-    cJSON *list = cJSON_AddArrayToObject(report, "processes");
+    report->processes.known = true;
     for (size_t i = 0; i < clients->count; i++) {
         unsigned pid = clients->items[i].pid;
         if (i && clients->items[i - 1].pid == pid)
             continue;
         struct reading sums = {0};
         sum_clients(clients, pid, &sums);
-        report_process(list, proc_root, pid, reading_get(&sums, METRIC_MEMORY_USED, NULL),
-                       reading_get(&sums, METRIC_UTILIZATION, NULL));
+        report_add_process(report, proc_root, pid, reading_get(&sums, METRIC_MEMORY_USED, NULL),
+                           reading_get(&sums, METRIC_UTILIZATION, NULL));
         reading_free(&sums);
     }
 }

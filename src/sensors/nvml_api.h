@@ -7,13 +7,20 @@ typedef unsigned long long nvml_u64;
 
 enum {
     NV_SUCCESS = 0,
+    NV_ERROR_INVALID_ARGUMENT = 2,
+    NV_ERROR_NOT_SUPPORTED = 3,
     NV_ERROR_NO_PERMISSION = 4,
     NV_ERROR_NOT_FOUND = 6,
     NV_ERROR_INSUFFICIENT_SIZE = 7,
+    NV_ERROR_INSUFFICIENT_POWER = 8,
     NV_ERROR_DRIVER_NOT_LOADED = 9,
     NV_ERROR_FUNCTION_NOT_FOUND = 13,
+    NV_ERROR_CORRUPTED_INFOROM = 14,
     NV_ERROR_GPU_IS_LOST = 15,
+    NV_ERROR_RESET_REQUIRED = 16,
+    NV_ERROR_OPERATING_SYSTEM = 17,
     NV_ERROR_LIB_RM_VERSION_MISMATCH = 18,
+    NV_ERROR_ARGUMENT_VERSION_MISMATCH = 25,
     NV_ERROR_GPU_NOT_FOUND = 28,
 
     NV_CLOCK_GRAPHICS = 0,
@@ -33,7 +40,21 @@ enum {
     NV_AGGREGATE_ECC = 1,
     NV_PAGE_RETIREMENT_CAUSE_MULTIPLE_SINGLE_BIT_ECC_ERRORS = 0,
     NV_PAGE_RETIREMENT_CAUSE_DOUBLE_BIT_ECC_ERROR = 1,
-    NV_NVLINK_MAX_LINKS = 18,
+    NV_NVLINK_STATE_SLEEP = 2,
+    NV_GPU_VIRTUALIZATION_MODE_PASSTHROUGH = 1,
+    NV_GPU_VIRTUALIZATION_MODE_VGPU = 2,
+
+    NV_GPU_FABRIC_STATE_NOT_SUPPORTED = 0,
+    NV_GPU_FABRIC_STATE_COMPLETED = 3,
+    NV_GPU_FABRIC_HEALTH_MASK_SHIFT_DEGRADED_BW = 0,
+    NV_GPU_FABRIC_HEALTH_MASK_WIDTH_DEGRADED_BW = 3,
+    NV_GPU_FABRIC_HEALTH_MASK_DEGRADED_BW_TRUE = 1,
+    NV_GPU_FABRIC_HEALTH_MASK_SHIFT_ROUTE_UNHEALTHY = 4,
+    NV_GPU_FABRIC_HEALTH_MASK_WIDTH_ROUTE_UNHEALTHY = 3,
+    NV_GPU_FABRIC_HEALTH_MASK_ROUTE_UNHEALTHY_TRUE = 1,
+    NV_GPU_FABRIC_HEALTH_SUMMARY_UNHEALTHY = 2,
+    NV_GPU_FABRIC_HEALTH_SUMMARY_LIMITED_CAPACITY = 3,
+    NV_FABRIC_VERSION_2 = 0x2000024,
 
     NV_VALUE_TYPE_DOUBLE = 0,
     NV_VALUE_TYPE_UNSIGNED_INT = 1,
@@ -45,12 +66,17 @@ enum {
     NV_FI_DEV_PERF_POLICY_THERMAL = 75,
     NV_FI_DEV_PERF_POLICY_SYNC_BOOST = 76,
     NV_FI_DEV_MEMORY_TEMP = 82,
+    NV_FI_DEV_NVLINK_LINK_COUNT = 91,
     NV_FI_DEV_NVLINK_THROUGHPUT_DATA_TX = 138,
     NV_FI_DEV_NVLINK_THROUGHPUT_DATA_RX = 139,
     NV_FI_DEV_NVLINK_ERROR_DL_REPLAY = 161,
     NV_FI_DEV_NVLINK_ERROR_DL_RECOVERY = 162,
     NV_FI_DEV_NVLINK_ERROR_DL_CRC = 163,
+    NV_FI_DEV_NVLINK_GET_STATE = 165,
     NV_FI_DEV_POWER_INSTANT = 186,
+    NV_FI_DEV_NVLINK_COUNT_LINK_RECOVERY_EVENTS = 215,
+    NV_FI_DEV_NVLINK_COUNT_SYMBOL_ERRORS = 221,
+    NV_FI_DEV_GET_GPU_RECOVERY_ACTION = 230,
     NV_FI_DEV_CLOCKS_EVENT_REASON_HW_THERM_SLOWDOWN = 270,
     NV_FI_DEV_CLOCKS_EVENT_REASON_HW_POWER_BRAKE_SLOWDOWN = 271,
 
@@ -162,4 +188,42 @@ struct nvml_licences {
     int isGridLicenseSupported;
     unsigned licensableFeaturesCount;
     struct nvml_licence gridLicensableFeatures[3];
+};
+
+struct nvml_spare_rows {
+    unsigned max, high, partial, low, none;
+};
+
+struct nvml_sram {
+    unsigned version;
+    nvml_u64 aggregateUncParity, aggregateUncSecDed, aggregateCor;
+    nvml_u64 volatileUncParity, volatileUncSecDed, volatileCor;
+    nvml_u64 aggregateUncBucketL2, aggregateUncBucketSm, aggregateUncBucketPcie;
+    nvml_u64 aggregateUncBucketMcu, aggregateUncBucketOther;
+    unsigned bThresholdExceeded;
+};
+
+struct nvml_repairs {
+    unsigned version, bChannelRepairPending, bTpcRepairPending;
+};
+
+struct nvml_unrepairable {
+    unsigned bUnrepairableMemory;
+};
+
+struct nvml_fabric {
+    unsigned version;
+    unsigned char clusterUuid[16];
+    int status;
+    unsigned cliqueId;
+    unsigned char state;
+    unsigned healthMask;
+    unsigned char healthSummary;
+};
+
+struct nvml_fabric_v1 {
+    unsigned char clusterUuid[16];
+    int status;
+    unsigned cliqueId;
+    unsigned char state;
 };

@@ -2,21 +2,26 @@
 #pragma once
 
 #include "sensors/nvml_api.h"
-#include "sensors/source.h"
+#include "sensors/report.h"
 
 struct nvml_card {
     void *library;
+    const struct sampler_options *options;
     nvml_device handle;
-    unsigned position; /* in its first listing; spreads the slow calls over the rounds */
     char key[PCI_ADDRESS_SIZE];
-    cJSON *description;
+    struct card_description description;
     bool listed; /* in the latest listing */
-    bool lost;
     bool hears_xids;
+    bool system_owns_memory;
+    bool says_inforom_is_corrupt; /* when it is asked for that memory's version */
+
+    bool lost;     /* a call in this look has said so */
+    int last_code; /* of the latest call */
 
     struct buffer refused; /* the calls that have failed, with spaces between them */
     size_t refused_logged;
     struct query_state *queries;
+    int64_t disturbed_ms; /* when it was last found, failing, or looked at outside a round */
 
     void *gpm_samples[2]; /* the last, and room for the next */
     bool has_gpm_sample;
@@ -38,19 +43,34 @@ void *nvml_symbol(void *library, const char *name);
     nvml_note(card, name, NVML_CALL((card)->library, name, types, __VA_ARGS__))
 bool nvml_note(struct nvml_card *card, const char *name, int code);
 
+/* Whether a code says only that this card, driver or user does not have the call. */
+bool nvml_is_refusal(int code);
+
 /* NaN if the card does not have the field. */
 double nvml_field(struct nvml_card *card, unsigned id, unsigned scope);
 
-/* Runs the queries that are due (nvml_queries.c), and adds the values that hold. */
-void nvml_read(struct nvml_card *card, const struct order *order, struct reading *reading);
+/* Fills in the card's description (nvml_card.c). */
+void nvml_describe(struct nvml_card *card);
 
-/* Queries that need more than a table row (nvml_readers.c). */
+/* Empty if the card does not say. */
+void nvml_read_uuid(struct nvml_card *card, char uuid[UUID_SIZE]);
+
+/* Runs the queries that are due, and sets the report's reading, state and failure
+ * (nvml_queries.c). */
+void nvml_read(struct nvml_card *card, const struct look *look, struct card_report *report);
+
+/* Has the next round or fresh look ask again for all that bears on health; or for everything. */
+void nvml_expire_health(struct nvml_card *card);
+void nvml_expire_all(struct nvml_card *card);
+
+/* Queries that need more than a table row: nvml_readers.c, nvml_health.c and nvml_links.c. */
 typedef void nvml_reader(struct nvml_card *card, struct reading *out);
 nvml_reader nvml_read_utilization, nvml_read_memory, nvml_read_bar1, nvml_read_margin,
-    nvml_read_throttling, nvml_read_fans, nvml_read_activity, nvml_read_pcie_traffic, nvml_read_ecc,
-    nvml_read_retired_pages, nvml_read_remapped_rows, nvml_read_nvlinks, nvml_read_nvlink_traffic,
-    nvml_read_mig, nvml_read_licence;
+    nvml_read_throttling, nvml_read_fans, nvml_read_activity, nvml_read_pcie_traffic, nvml_read_mig,
+    nvml_read_licence, nvml_read_guest;
+nvml_reader nvml_read_ecc, nvml_read_retired_pages, nvml_read_remapped_rows, nvml_read_spare_rows,
+    nvml_read_sram, nvml_read_repairs, nvml_read_inforom, nvml_read_pcie_errors;
+nvml_reader nvml_read_nvlinks, nvml_read_nvlink_traffic, nvml_read_fabric;
 
-/* Adds what the busy guard needs to a report, and if the options say so, each process. */
-void nvml_add_processes(struct nvml_card *card, const struct source_options *options,
-                        cJSON *report);
+/* Sets who uses the card, and if `each` is true, adds each process (nvml_processes.c). */
+void nvml_read_users(struct nvml_card *card, bool each, struct card_report *report);

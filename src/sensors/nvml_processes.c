@@ -70,7 +70,7 @@ static double utilization_of(const struct use *use, unsigned pid)
     return latest ? latest->smUtil / 100.0 : 0;
 }
 
-void nvml_add_processes(struct nvml_card *card, const struct source_options *options, cJSON *report)
+void nvml_read_users(struct nvml_card *card, bool each, struct card_report *report)
 {
     struct {
         struct listing compute;
@@ -79,10 +79,8 @@ void nvml_add_processes(struct nvml_card *card, const struct source_options *opt
     } *seen = mem_alloc(sizeof *seen);
     list(card, "nvmlDeviceGetComputeRunningProcesses_v3", &seen->compute);
     list(card, "nvmlDeviceGetGraphicsRunningProcesses_v3", &seen->graphics);
-    cJSON *processes = options->processes && seen->compute.known
-                           ? cJSON_AddArrayToObject(report, "processes")
-                           : NULL;
-    if (processes && seen->compute.count + seen->graphics.count)
+    report->processes.known = each && seen->compute.known;
+    if (report->processes.known && seen->compute.count + seen->graphics.count)
         read_use(card, &seen->use);
 
     /* Compositors and browsers are in both lists. They count once, as drawing. */
@@ -96,12 +94,15 @@ void nvml_add_processes(struct nvml_card *card, const struct source_options *opt
             continue;
         computing += computes;
         listed_bytes += fmax(memory_of(process), 0);
-        if (processes)
-            report_process(processes, options->proc_root, process->pid, memory_of(process),
-                           utilization_of(&seen->use, process->pid));
+        if (report->processes.known)
+            report_add_process(report, card->options->proc_root, process->pid, memory_of(process),
+                               utilization_of(&seen->use, process->pid));
     }
-    json_add_number(report, "computing", seen->compute.known ? computing : NAN);
-    json_add_number(report, "drawing", seen->graphics.known ? (double)seen->graphics.count : NAN);
-    json_add_number(report, "listed_bytes", listed_bytes);
+    report->users = (struct card_users){
+        .computing = seen->compute.known ? computing : NAN,
+        .drawing = seen->graphics.known ? (double)seen->graphics.count : NAN,
+        .listed_bytes = listed_bytes,
+        .system_owns_memory = card->system_owns_memory,
+    };
     free(seen);
 }

@@ -1,6 +1,7 @@
 /* What is asked of an NVIDIA card, and how often. */
 #include "sensors/nvml_card.h"
 
+#include "base/clock.h"
 #include "base/mem.h"
 
 #include <math.h>
@@ -12,6 +13,12 @@ enum period_ms {
     OFTEN = 5000,
     SELDOM = 30000,
     RARELY = 300000,
+    HOURLY = 3600000,
+};
+
+enum {
+    QUIET_MS = 10000,    /* with no look but rounds, before a costly query runs */
+    QUIET_STEP_MS = 1000 /* more for each card, so that they take turns */
 };
 
 /* The call's parameters after the device. */
@@ -25,7 +32,7 @@ enum shape {
 
 struct query {
     enum period_ms period_ms;
-    unsigned looks;    /* the kinds of look that always need it afresh */
+    unsigned flags;
     nvml_reader *read; /* or else the rest */
     const char *call;
     enum shape shape;
@@ -35,21 +42,25 @@ struct query {
     double factor;
 };
 
-enum {
-    CHECK = 1 << LOOK_CHECK,
-    WATCH = 1 << LOOK_WATCH,
+/* What else decides when a query runs, and what its answer means. */
+enum query_flag {
+    FRESH = 1 << 0,  /* every fresh look runs it */
+    WATCH = 1 << 1,  /* so does every quick reading */
+    HEALTH = 1 << 2, /* an Xid may have changed its answer */
+    VITAL = 1 << 3,  /* it tells whether the card answers at all */
+    COSTLY = 1 << 4, /* it takes 70 ms, so it waits until nobody is waiting for the card */
 };
 
 // clang-format off
 static const struct query queries[] = {
-    {ALWAYS, CHECK, nvml_read_utilization},
-    {ALWAYS, CHECK, nvml_read_memory},
+    {ALWAYS, FRESH | VITAL, nvml_read_utilization},
+    {ALWAYS, FRESH, nvml_read_memory},
     {ALWAYS, WATCH, nvml_read_throttling},
-    {ALWAYS, WATCH, NULL, "nvmlDeviceGetTemperature", UINT_OF, NV_TEMPERATURE_GPU, METRIC_TEMPERATURE, "gpu", 1},
+    {ALWAYS, FRESH | WATCH | VITAL, NULL, "nvmlDeviceGetTemperature", UINT_OF, NV_TEMPERATURE_GPU, METRIC_TEMPERATURE, "gpu", 1},
     {ALWAYS, 0, NULL, NULL, FIELD, NV_FI_DEV_MEMORY_TEMP, METRIC_TEMPERATURE, "memory", 1},
-    {ALWAYS, WATCH, NULL, "nvmlDeviceGetPowerUsage", ONE_UINT, 0, METRIC_POWER, NULL, 1e-3},
+    {ALWAYS, FRESH | WATCH | VITAL, NULL, "nvmlDeviceGetPowerUsage", ONE_UINT, 0, METRIC_POWER, NULL, 1e-3},
     {ALWAYS, WATCH, NULL, NULL, FIELD, NV_FI_DEV_POWER_INSTANT, METRIC_POWER_INSTANT, NULL, 1e-3},
-    {ALWAYS, WATCH, NULL, "nvmlDeviceGetClockInfo", UINT_OF, NV_CLOCK_GRAPHICS, METRIC_CLOCK, "graphics", 1e6},
+    {ALWAYS, FRESH | WATCH | VITAL, NULL, "nvmlDeviceGetClockInfo", UINT_OF, NV_CLOCK_GRAPHICS, METRIC_CLOCK, "graphics", 1e6},
     {ALWAYS, 0, NULL, "nvmlDeviceGetClockInfo", UINT_OF, NV_CLOCK_SM, METRIC_CLOCK, "sm", 1e6},
     {ALWAYS, WATCH, NULL, "nvmlDeviceGetClockInfo", UINT_OF, NV_CLOCK_MEM, METRIC_CLOCK, "memory", 1e6},
     {ALWAYS, 0, NULL, "nvmlDeviceGetClockInfo", UINT_OF, NV_CLOCK_VIDEO, METRIC_CLOCK, "video", 1e6},
@@ -59,9 +70,12 @@ static const struct query queries[] = {
     {OFTEN, 0, nvml_read_bar1},
     {OFTEN, 0, nvml_read_margin},
     {OFTEN, 0, nvml_read_fans},
-    {OFTEN, CHECK, nvml_read_ecc},
-    {OFTEN, CHECK, nvml_read_remapped_rows},
-    {OFTEN, 0, nvml_read_mig},
+    {OFTEN, FRESH | HEALTH, nvml_read_ecc},
+    {OFTEN, FRESH | HEALTH, nvml_read_remapped_rows},
+    {OFTEN, FRESH, nvml_read_mig},
+    {OFTEN, FRESH, nvml_read_pcie_errors},
+    {OFTEN, FRESH | HEALTH, NULL, NULL, FIELD, NV_FI_DEV_GET_GPU_RECOVERY_ACTION, METRIC_RECOVERY_ACTION, NULL, 1},
+    {OFTEN, FRESH | HEALTH, nvml_read_fabric},
     {OFTEN, WATCH, NULL, "nvmlDeviceGetTotalEnergyConsumption", ONE_U64, 0, METRIC_ENERGY, NULL, 1e-3},
     {OFTEN, 0, NULL, "nvmlDeviceGetEncoderUtilization", TWO_UINTS, 0, METRIC_ENGINE_UTILIZATION, "encoder", 0.01},
     {OFTEN, 0, NULL, "nvmlDeviceGetDecoderUtilization", TWO_UINTS, 0, METRIC_ENGINE_UTILIZATION, "decoder", 0.01},
@@ -69,15 +83,18 @@ static const struct query queries[] = {
     {OFTEN, WATCH, NULL, "nvmlDeviceGetCurrPcieLinkWidth", ONE_UINT, 0, METRIC_PCIE_WIDTH, NULL, 1},
 
     {SELDOM, 0, nvml_read_pcie_traffic},
-    {SELDOM, 0, nvml_read_retired_pages},
-    {SELDOM, 0, nvml_read_nvlinks},
+    {SELDOM, HEALTH, nvml_read_retired_pages},
+    {SELDOM, HEALTH, nvml_read_spare_rows},
+    {SELDOM, HEALTH, nvml_read_sram},
+    {SELDOM, HEALTH, nvml_read_repairs},
+    {SELDOM, HEALTH, nvml_read_nvlinks},
     {OFTEN, 0, nvml_read_nvlink_traffic},
     {SELDOM, 0, NULL, "nvmlDeviceGetJpgUtilization", TWO_UINTS, 0, METRIC_ENGINE_UTILIZATION, "jpeg", 0.01},
     {SELDOM, 0, NULL, "nvmlDeviceGetOfaUtilization", TWO_UINTS, 0, METRIC_ENGINE_UTILIZATION, "optical_flow", 0.01},
     {SELDOM, 0, NULL, "nvmlDeviceGetEnforcedPowerLimit", ONE_UINT, 0, METRIC_POWER_LIMIT, NULL, 1e-3},
     {SELDOM, 0, NULL, "nvmlDeviceGetPcieReplayCounter", ONE_UINT, 0, METRIC_PCIE_REPLAYS, NULL, 1},
     {SELDOM, 0, NULL, "nvmlDeviceGetDisplayActive", ONE_UINT, 0, METRIC_DISPLAY_ACTIVE, NULL, 1},
-    {SELDOM, 0, NULL, "nvmlDeviceGetRetiredPagesPendingStatus", ONE_UINT, 0, METRIC_RETIREMENT_PENDING, NULL, 1},
+    {SELDOM, HEALTH, NULL, "nvmlDeviceGetRetiredPagesPendingStatus", ONE_UINT, 0, METRIC_RETIREMENT_PENDING, NULL, 1},
     {SELDOM, 0, NULL, NULL, FIELD, NV_FI_DEV_PERF_POLICY_POWER, METRIC_THROTTLED_TIME, "power_cap", 1e-9},
     {SELDOM, 0, NULL, NULL, FIELD, NV_FI_DEV_PERF_POLICY_THERMAL, METRIC_THROTTLED_TIME, "thermal", 1e-9},
     {SELDOM, 0, NULL, NULL, FIELD, NV_FI_DEV_PERF_POLICY_SYNC_BOOST, METRIC_THROTTLED_TIME, "sync_boost", 1e-9},
@@ -85,6 +102,8 @@ static const struct query queries[] = {
     {SELDOM, 0, NULL, NULL, FIELD, NV_FI_DEV_CLOCKS_EVENT_REASON_HW_POWER_BRAKE_SLOWDOWN, METRIC_THROTTLED_TIME, "hw_power_brake", 1e-9},
 
     {RARELY, 0, nvml_read_licence},
+    {RARELY, 0, nvml_read_guest},
+    {RARELY, 0, NULL, "nvmlDeviceGetPowerManagementDefaultLimit", ONE_UINT, 0, METRIC_POWER_LIMIT_DEFAULT, NULL, 1e-3},
     {RARELY, 0, NULL, "nvmlDeviceGetEccMode", TWO_UINTS, 0, METRIC_ECC_ENABLED, NULL, 1},
     {RARELY, 0, NULL, "nvmlDeviceGetMaxClockInfo", UINT_OF, NV_CLOCK_GRAPHICS, METRIC_CLOCK_MAX, "graphics", 1e6},
     {RARELY, 0, NULL, "nvmlDeviceGetMaxClockInfo", UINT_OF, NV_CLOCK_SM, METRIC_CLOCK_MAX, "sm", 1e6},
@@ -96,36 +115,18 @@ static const struct query queries[] = {
     {RARELY, 0, NULL, "nvmlDeviceGetTemperatureThreshold", UINT_OF, NV_TEMPERATURE_THRESHOLD_SLOWDOWN, METRIC_TEMPERATURE_LIMIT, "gpu", 1},
     {RARELY, 0, NULL, "nvmlDeviceGetTemperatureThreshold", UINT_OF, NV_TEMPERATURE_THRESHOLD_MEM_MAX, METRIC_TEMPERATURE_LIMIT, "memory", 1},
     {RARELY, 0, NULL, "nvmlDeviceGetTemperatureThreshold", UINT_OF, NV_TEMPERATURE_THRESHOLD_SHUTDOWN, METRIC_TEMPERATURE_SHUTDOWN, "gpu", 1},
+
+    {HOURLY, COSTLY, nvml_read_inforom},
 };
 // clang-format on
 
 /* A query's last answer, which stands until it is due again. */
 struct query_state {
-    int64_t due_ms;
+    int64_t due_ms; /* 0 until it has run */
+    bool expired;   /* the next round or fresh look runs it, whenever it is due */
+    int code;       /* of its last call */
     struct reading values;
 };
-
-double nvml_field(struct nvml_card *card, unsigned id, unsigned scope)
-{
-    struct nvml_field field = {.fieldId = id, .scopeId = scope};
-    if (!NVML_ASK(card, "nvmlDeviceGetFieldValues", (nvml_device, int, struct nvml_field *),
-                  card->handle, 1, &field) ||
-        field.nvmlReturn != NV_SUCCESS)
-        return NAN;
-    switch (field.valueType) {
-    case NV_VALUE_TYPE_DOUBLE:
-        return field.value.dVal;
-    case NV_VALUE_TYPE_UNSIGNED_INT:
-        return field.value.uiVal;
-    case NV_VALUE_TYPE_SIGNED_INT:
-        return field.value.siVal;
-    case NV_VALUE_TYPE_UNSIGNED_LONG:
-    case NV_VALUE_TYPE_UNSIGNED_LONG_LONG:
-        return field.value.ullVal == ~0ULL ? NAN : (double)field.value.ullVal;
-    default:
-        return NAN;
-    }
-}
 
 static double ask(struct nvml_card *card, const struct query *query)
 {
@@ -156,35 +157,144 @@ static double ask(struct nvml_card *card, const struct query *query)
     return known && value != ~0U ? (double)value : NAN;
 }
 
-static void run_query(struct nvml_card *card, const struct query *query, struct reading *out)
+static void run_query(struct nvml_card *card, const struct query *query, struct query_state *state)
 {
-    out->count = 0;
+    state->values.count = 0;
+    state->expired = false;
+    card->last_code = NV_SUCCESS;
     if (query->read) {
-        query->read(card, out);
-        return;
+        query->read(card, &state->values);
+    } else {
+        double value = ask(card, query);
+        /* A card with no memory sensor says 0 degrees. */
+        if ((query->metric != METRIC_PERFORMANCE_STATE || value != NV_PSTATE_UNKNOWN) &&
+            (query->metric != METRIC_TEMPERATURE || value != 0))
+            reading_set(&state->values, query->metric, query->label, value * query->factor);
     }
-    double value = ask(card, query);
-    /* A card with no memory sensor says 0 degrees. */
-    if ((query->metric != METRIC_PERFORMANCE_STATE || value != NV_PSTATE_UNKNOWN) &&
-        (query->metric != METRIC_TEMPERATURE || value != 0))
-        reading_set(out, query->metric, query->label, value * query->factor);
+    state->code = card->last_code;
 }
 
-void nvml_read(struct nvml_card *card, const struct order *order, struct reading *reading)
+static bool is_quiet(const struct nvml_card *card, int64_t now_ms)
+{
+    int64_t quiet_ms = QUIET_MS + QUIET_STEP_MS * (int64_t)(card->description.index % 8);
+    return now_ms - card->disturbed_ms >= report_period_ms(card->options, quiet_ms);
+}
+
+static bool is_needed(const struct nvml_card *card, const struct query *query,
+                      const struct query_state *state, const struct look *look)
+{
+    if (query->flags & COSTLY && !is_quiet(card, look->now_ms))
+        return false;
+    if (look->kind == LOOK_WATCH)
+        return query->flags & WATCH;
+    if (state->expired)
+        return true;
+    return look->kind == LOOK_FRESH ? query->flags & FRESH : look->now_ms >= state->due_ms;
+}
+
+static void schedule(const struct nvml_card *card, const struct query *query,
+                     struct query_state *state, int64_t now_ms)
+{
+    int64_t period_ms = report_period_ms(card->options, query->period_ms);
+    /* The first wait differs by card, so that many cards' slow calls do not bunch. Later ones are
+     * a little short, so that a round that comes early does not miss them. */
+    int64_t early_ms = state->due_ms ? report_period_ms(card->options, 100)
+                                     : period_ms / 8 * (card->description.index % 8);
+    state->due_ms = now_ms + period_ms - early_ms;
+}
+
+/* Some sound cards give an error for one sensor, so it takes more than that. */
+static enum card_failure find_failure(const struct nvml_card *card)
+{
+    if (card->lost)
+        return CARD_FAILURE_LOST;
+    unsigned answered = 0;
+    unsigned failed = 0;
+    for (size_t i = 0; i < COUNT_OF(queries); i++) {
+        int code = card->queries[i].code;
+        if (!(queries[i].flags & VITAL) || nvml_is_refusal(code))
+            continue;
+        if (code == NV_ERROR_RESET_REQUIRED)
+            return CARD_FAILURE_RESET_REQUIRED;
+        answered += code == NV_SUCCESS;
+        failed += code != NV_SUCCESS;
+    }
+    return failed >= 2 && failed >= answered ? CARD_FAILURE_UNREADABLE : CARD_FAILURE_NONE;
+}
+
+/* A failure counts only if the card gives it twice in a row. */
+static enum card_failure confirm_failure(struct nvml_card *card)
+{
+    if (find_failure(card) == CARD_FAILURE_NONE)
+        return CARD_FAILURE_NONE;
+    for (size_t i = 0; i < COUNT_OF(queries) && !card->lost; i++)
+        if (queries[i].flags & VITAL)
+            run_query(card, &queries[i], &card->queries[i]);
+    return find_failure(card);
+}
+
+/* A GPU on its processor's own chip, such as the GB10, has no link, and NVML makes one up. */
+static void drop_false_link(struct reading *reading)
+{
+    if (reading_get(reading, METRIC_PCIE_GENERATION_MAX, NULL) != 1 ||
+        reading_get(reading, METRIC_PCIE_WIDTH, NULL) != 1)
+        return;
+    reading_drop(reading, METRIC_PCIE_GENERATION);
+    reading_drop(reading, METRIC_PCIE_GENERATION_MAX);
+    reading_drop(reading, METRIC_PCIE_WIDTH);
+    reading_drop(reading, METRIC_PCIE_WIDTH_MAX);
+}
+
+/* Runs the needed queries that are vital, or those that are not. */
+static void run_needed(struct nvml_card *card, const struct look *look, bool vital)
+{
+    for (size_t i = 0; i < COUNT_OF(queries) && !card->lost; i++) {
+        bool is_vital = queries[i].flags & VITAL;
+        if (is_vital != vital || !is_needed(card, &queries[i], &card->queries[i], look))
+            continue;
+        run_query(card, &queries[i], &card->queries[i]);
+        if (look->kind == LOOK_ROUND)
+            schedule(card, &queries[i], &card->queries[i], look->now_ms);
+    }
+}
+
+void nvml_read(struct nvml_card *card, const struct look *look, struct card_report *report)
+{
+    if (look->kind != LOOK_ROUND)
+        card->disturbed_ms = look->now_ms;
+    /* Each call to a failed card can take seconds, so it is asked no more than is needed. */
+    run_needed(card, look, true);
+    if (confirm_failure(card) == CARD_FAILURE_NONE)
+        run_needed(card, look, false);
+    report->failure = find_failure(card);
+    if (report->failure != CARD_FAILURE_NONE) {
+        nvml_expire_all(card);
+        return;
+    }
+    for (size_t i = 0; i < COUNT_OF(queries); i++) {
+        reading_merge(&report->reading, &card->queries[i].values);
+        if (queries[i].period_ms == ALWAYS && card->queries[i].values.count)
+            report->state = CARD_UP;
+    }
+    if (card->says_inforom_is_corrupt)
+        reading_set(&report->reading, METRIC_INFOROM_CORRUPT, NULL, 1);
+    drop_false_link(&report->reading);
+}
+
+void nvml_expire_health(struct nvml_card *card)
+{
+    for (size_t i = 0; i < COUNT_OF(queries); i++)
+        if (queries[i].flags & HEALTH)
+            card->queries[i].expired = true;
+}
+
+void nvml_expire_all(struct nvml_card *card)
 {
     if (!card->queries)
         card->queries = mem_alloc(COUNT_OF(queries) * sizeof *card->queries);
-    for (size_t i = 0; i < COUNT_OF(queries) && !card->lost; i++) {
-        const struct query *query = &queries[i];
-        struct query_state *state = &card->queries[i];
-        bool due = order->look == LOOK_ROUND && order->now_ms >= state->due_ms;
-        if (due) /* the first wait differs by card, so that many cards' slow calls do not bunch */
-            state->due_ms = order->now_ms + query->period_ms -
-                            (state->due_ms ? 100 : query->period_ms / 8 * (card->position % 8));
-        if (due || query->looks >> order->look & 1)
-            run_query(card, query, &state->values);
-        reading_merge(reading, &state->values);
+    for (size_t i = 0; i < COUNT_OF(queries); i++) {
+        card->queries[i].expired = true;
+        card->queries[i].values.count = 0;
     }
-    for (size_t i = 0; i < COUNT_OF(queries) && card->lost; i++)
-        card->queries[i].due_ms = 0;
+    card->disturbed_ms = clock_now_ms();
 }

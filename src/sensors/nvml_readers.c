@@ -1,9 +1,9 @@
-/* The NVML queries that give several values, or need several calls. */
+/* The NVML queries about use and speed that give several values, or need several calls. */
 #include "sensors/nvml_card.h"
 
-#include "base/clock.h"
 #include "base/mem.h"
 #include "base/text.h"
+#include "sensors/pci.h"
 
 #include <math.h>
 
@@ -11,8 +11,6 @@ enum {
     MAX_FANS = 8,
     MAX_MIG_DEVICES = 16,
 };
-
-static const char *const error_types[] = {"correctable", "uncorrectable"};
 
 static const char *numbered(unsigned number, char label[LABEL_SIZE])
 {
@@ -161,84 +159,6 @@ void nvml_read_pcie_traffic(struct nvml_card *card, struct reading *out)
             reading_set(out, METRIC_PCIE_TRAFFIC, labels[way], kilobytes * 1024.0);
 }
 
-void nvml_read_ecc(struct nvml_card *card, struct reading *out)
-{
-    nvml_u64 count = ~0ULL;
-    for (unsigned span = NV_VOLATILE_ECC; span <= NV_AGGREGATE_ECC; span++)
-        for (unsigned type = NV_MEMORY_ERROR_TYPE_CORRECTED;
-             type <= NV_MEMORY_ERROR_TYPE_UNCORRECTED; type++)
-            if (NVML_ASK(card, "nvmlDeviceGetTotalEccErrors",
-                         (nvml_device, unsigned, unsigned, nvml_u64 *), card->handle, type, span,
-                         &count) &&
-                count != ~0ULL)
-                reading_set(out, span == NV_VOLATILE_ECC ? METRIC_ECC_ERRORS : METRIC_ECC_LIFETIME,
-                            error_types[type], (double)count);
-}
-
-void nvml_read_retired_pages(struct nvml_card *card, struct reading *out)
-{
-    static const char call[] = "nvmlDeviceGetRetiredPages";
-    for (unsigned cause = NV_PAGE_RETIREMENT_CAUSE_MULTIPLE_SINGLE_BIT_ECC_ERRORS;
-         cause <= NV_PAGE_RETIREMENT_CAUSE_DOUBLE_BIT_ECC_ERROR; cause++) {
-        unsigned count = 0; /* with no room for addresses, it says how many there are */
-        nvml_u64 address = 0;
-        int code = NVML_CALL(card->library, call, (nvml_device, unsigned, unsigned *, nvml_u64 *),
-                             card->handle, cause, &count, &address);
-        if (code == NV_ERROR_INSUFFICIENT_SIZE || nvml_note(card, call, code))
-            reading_set(out, METRIC_RETIRED_PAGES, error_types[cause], count);
-    }
-}
-
-void nvml_read_remapped_rows(struct nvml_card *card, struct reading *out)
-{
-    unsigned rows[2] = {0};
-    unsigned pending = 0;
-    unsigned failed = 0;
-    if (!NVML_ASK(card, "nvmlDeviceGetRemappedRows",
-                  (nvml_device, unsigned *, unsigned *, unsigned *, unsigned *), card->handle,
-                  &rows[0], &rows[1], &pending, &failed))
-        return;
-    for (size_t type = 0; type < 2; type++)
-        reading_set(out, METRIC_REMAPPED_ROWS, error_types[type],
-                    rows[type] != ~0U ? (double)rows[type] : NAN);
-    reading_set(out, METRIC_REMAP_PENDING, NULL, pending <= 1 ? (double)pending : NAN);
-    reading_set(out, METRIC_REMAP_FAILED, NULL, failed <= 1 ? (double)failed : NAN);
-}
-
-void nvml_read_nvlink_traffic(struct nvml_card *card, struct reading *out)
-{
-    if (!card->has_nvlinks)
-        return;
-    const unsigned all_links = ~0U;
-    double bytes = 1024 * (nvml_field(card, NV_FI_DEV_NVLINK_THROUGHPUT_DATA_TX, all_links) +
-                           nvml_field(card, NV_FI_DEV_NVLINK_THROUGHPUT_DATA_RX, all_links));
-    double now_s = clock_now_s();
-    if (card->nvlink_time_s > 0 && bytes >= card->nvlink_bytes)
-        reading_set(out, METRIC_NVLINK_TRAFFIC, NULL,
-                    round((bytes - card->nvlink_bytes) / (now_s - card->nvlink_time_s)));
-    card->nvlink_bytes = bytes;
-    card->nvlink_time_s = now_s;
-}
-
-void nvml_read_nvlinks(struct nvml_card *card, struct reading *out)
-{
-    static const unsigned counters[][2] = {
-        {METRIC_NVLINK_CRC, NV_FI_DEV_NVLINK_ERROR_DL_CRC},
-        {METRIC_NVLINK_REPLAYS, NV_FI_DEV_NVLINK_ERROR_DL_REPLAY},
-        {METRIC_NVLINK_RECOVERIES, NV_FI_DEV_NVLINK_ERROR_DL_RECOVERY}};
-    for (unsigned link = 0; link < NV_NVLINK_MAX_LINKS; link++) {
-        unsigned active = 0;
-        char label[LABEL_SIZE];
-        if (!NVML_ASK(card, "nvmlDeviceGetNvLinkState", (nvml_device, unsigned, unsigned *),
-                      card->handle, link, &active))
-            continue;
-        reading_set(out, METRIC_NVLINK_UP, numbered(link, label), active != 0);
-        for (size_t i = 0; i < COUNT_OF(counters); i++)
-            reading_set(out, counters[i][0], label, nvml_field(card, counters[i][1], link));
-    }
-    card->has_nvlinks = out->count > 0;
-}
-
 void nvml_read_mig(struct nvml_card *card, struct reading *out)
 {
     unsigned mode = 0;
@@ -279,4 +199,16 @@ void nvml_read_licence(struct nvml_card *card, struct reading *out)
          i++)
         reading_raise(out, METRIC_VGPU_LICENSED, NULL,
                       all.gridLicensableFeatures[i].featureState != 0);
+}
+
+void nvml_read_guest(struct nvml_card *card, struct reading *out)
+{
+    unsigned mode = 0;
+    reading_set(out, METRIC_GUEST, NULL,
+                pci_read_guest(card->options->sysfs_root, card->options->proc_root));
+    if (NVML_ASK(card, "nvmlDeviceGetVirtualizationMode", (nvml_device, unsigned *), card->handle,
+                 &mode))
+        reading_raise(out, METRIC_GUEST, NULL,
+                      mode == NV_GPU_VIRTUALIZATION_MODE_PASSTHROUGH ||
+                          mode == NV_GPU_VIRTUALIZATION_MODE_VGPU);
 }

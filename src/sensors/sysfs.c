@@ -4,8 +4,11 @@
 #include "base/file.h"
 #include "base/mem.h"
 #include "base/text.h"
+#include "sensors/pci.h"
 
+#include <ctype.h>
 #include <limits.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,19 +17,28 @@
 enum {
     LIST_PERIOD_MS = 10000,
     SCAN_PERIOD_MS = 5000, /* a scan opens a directory for every process on the machine */
-    CHECK_SPAN_US = 100000,
+    FRESH_SPAN_US = 100000,
 };
 
 static const char *const driver_names[] = {"amdgpu", "i915", "xe", NULL};
+static const char devfreq_pattern[] = "class/devfreq/*.gpu";
 
 struct sysfs {
-    const struct source_options *options;
+    const struct sampler_options *options;
     struct sysfs_card *cards;
     int64_t list_due_ms;
     int64_t scan_due_ms;
 };
 
-static void *open_sysfs(const struct source_options *options, struct error *error)
+static bool detect_sysfs(const char *sysfs_root)
+{
+    glob_t paths = file_list(sysfs_root, devfreq_pattern);
+    bool found = paths.gl_pathc > 0;
+    globfree(&paths);
+    return found || pci_has_gpu(sysfs_root, VENDOR_AMD) || pci_has_gpu(sysfs_root, VENDOR_INTEL);
+}
+
+static void *open_sysfs(const struct sampler_options *options, struct error *error)
 {
     (void)error;
     struct sysfs *sysfs = mem_alloc(sizeof *sysfs);
@@ -37,42 +49,80 @@ static void *open_sysfs(const struct source_options *options, struct error *erro
 /* -1 if none of ours is bound to the PCI device. */
 static int bound_driver(const char *directory)
 {
-    char link[PATH_MAX];
-    char target[PATH_MAX] = "";
-    snprintf(link, sizeof link, "%s/driver", directory);
-    return readlink(link, target, sizeof target - 1) > 0 ? text_find(driver_names, basename(target))
-                                                         : -1;
+    char name[ID_SIZE];
+    pci_read_driver(directory, name);
+    return text_find(driver_names, name);
 }
 
-static void add_file_text(cJSON *description, const char *key, const char *directory,
-                          const char *name)
+/* Empty if the file cannot be read. */
+static void read_text(const char *directory, const char *name, char *out, size_t size)
 {
     char text[NAME_SIZE];
     file_read(directory, name, text, sizeof text);
-    json_add_clean_text(description, key, text);
+    text_copy(out, size, text);
+}
+
+/* Adreno, Vivante and Tegra GPUs have such a devfreq device too, and are read in the same way. */
+static void describe_platform_gpu(const struct sysfs_card *card, struct card_description *out)
+{
+    static const char *const mali_drivers[] = {"mali", "panfrost", "panthor", "lima", NULL};
+    char device[PATH_MAX];
+    char driver[ID_SIZE];
+    char compatible[NAME_SIZE];
+    snprintf(device, sizeof device, "%s/device", card->directory);
+    pci_read_driver(device, driver);
+    read_text(device, "of_node/compatible", compatible, sizeof compatible);
+    if (text_find(mali_drivers, driver) >= 0 || strstr(compatible, "mali")) {
+        text_copy(out->name, sizeof out->name, "Arm Mali");
+        text_copy(out->vendor, sizeof out->vendor, "Arm");
+    } else {
+        text_format(out->name, sizeof out->name, "%s GPU", driver[0] ? driver : card->key);
+    }
+}
+
+static void describe_amd(const char *directory, struct card_description *out)
+{
+    read_text(directory, "product_name", out->name, sizeof out->name);
+    read_text(directory, "product_number", out->part_number, sizeof out->part_number);
+    read_text(directory, "vbios_version", out->firmware, sizeof out->firmware);
+    read_text(directory, "unique_id", out->unique_id, sizeof out->unique_id);
+    if (strspn(out->unique_id, "0") == strlen(out->unique_id))
+        out->unique_id[0] = '\0';
+    /* Only server cards give the number that is printed on them. */
+    read_text(directory, "serial_number", out->serial, sizeof out->serial);
+    if (!out->serial[0])
+        memcpy(out->serial, out->unique_id, sizeof out->serial);
+
+    char *mode = out->partition_mode;
+    read_text(directory, "current_compute_partition", mode, sizeof out->partition_mode);
+    for (char *at = mode; *at; at++)
+        *at = (char)tolower((unsigned char)*at);
+    if (strcmp(mode, "spx") == 0 || !text_ends_with(mode, "px")) /* whole, or "unknown" */
+        mode[0] = '\0';
 }
 
 /* Asking amdgpu for its strings can wake the card, so a sleeping one gets a plain name for now. */
-static void describe(struct sysfs_card *card)
+static void describe(struct sysfs_card *card, const struct sampler_options *options)
 {
-    const char *vendor = card->driver == DRIVER_MALI     ? "Arm"
-                         : card->driver == DRIVER_AMDGPU ? "AMD"
-                                                         : "Intel";
-    char name[NAME_SIZE] = "";
-    char number[16];
-    cJSON_Delete(card->description);
-    card->description = cJSON_CreateObject();
-    if (!card->asleep && card->driver == DRIVER_AMDGPU) {
-        file_read(card->directory, "product_name", name, sizeof name);
-        add_file_text(card->description, "serial", card->directory, "unique_id");
-        add_file_text(card->description, "firmware", card->directory, "vbios_version");
+    struct card_description *out = &card->description;
+    *out = (struct card_description){0};
+    /* A driver that is part of the kernel has the kernel's version. */
+    if (card->driver != DRIVER_DEVFREQ)
+        read_text(card->directory, "driver/module/version", out->driver_version, ID_SIZE);
+    if (!out->driver_version[0])
+        read_text(options->proc_root, "sys/kernel/osrelease", out->driver_version, ID_SIZE);
+    if (card->driver == DRIVER_DEVFREQ) {
+        describe_platform_gpu(card, out);
+        return;
     }
-    file_read(card->directory, "device", number, sizeof number);
-    if (!text_trim(name)[0])
-        text_format(name, sizeof name, "%s %s %s", vendor,
-                    card->driver == DRIVER_MALI ? "Mali" : "GPU", number);
-    json_add_clean_text(card->description, "name", name);
-    json_add_text(card->description, "vendor", vendor);
+    text_copy(out->vendor, sizeof out->vendor, card->driver == DRIVER_AMDGPU ? "AMD" : "Intel");
+    if (!card->asleep && card->driver == DRIVER_AMDGPU)
+        describe_amd(card->directory, out);
+    if (!out->name[0]) {
+        char model[16];
+        read_text(card->directory, "device", model, sizeof model);
+        text_format(out->name, sizeof out->name, "%s GPU %s", out->vendor, model);
+    }
 }
 
 static void add_card(struct sysfs *sysfs, const char *directory, enum sysfs_driver driver)
@@ -80,12 +130,12 @@ static void add_card(struct sysfs *sysfs, const char *directory, enum sysfs_driv
     struct sysfs_card **link = &sysfs->cards;
     while (*link && strcmp((*link)->directory, directory) != 0)
         link = &(*link)->next;
-    if (*link)
-        return;
-    struct sysfs_card *card = *link = mem_alloc(sizeof *card);
-    text_copy(card->key, sizeof card->key, basename(directory));
-    card->directory = mem_strdup(directory);
-    card->driver = driver;
+    if (!*link) {
+        *link = mem_alloc(sizeof **link);
+        text_copy((*link)->key, sizeof(*link)->key, basename(directory));
+        (*link)->directory = mem_strdup(directory);
+    }
+    (*link)->driver = driver;
 }
 
 static void list_cards(struct sysfs *sysfs)
@@ -97,78 +147,109 @@ static void list_cards(struct sysfs *sysfs)
             add_card(sysfs, paths.gl_pathv[i], (enum sysfs_driver)driver);
     }
     globfree(&paths);
-    paths = file_list(sysfs->options->sysfs_root, mali_pattern);
+    paths = file_list(sysfs->options->sysfs_root, devfreq_pattern);
     for (size_t i = 0; i < paths.gl_pathc; i++)
-        add_card(sysfs, paths.gl_pathv[i], DRIVER_MALI);
+        add_card(sysfs, paths.gl_pathv[i], DRIVER_DEVFREQ);
     globfree(&paths);
 }
 
 static void find_state(struct sysfs_card *card)
 {
     char device[PATH_MAX];
-    bool was_awake = card->present && !card->asleep;
-    bool mali = card->driver == DRIVER_MALI;
-    snprintf(device, sizeof device, "%s%s", card->directory, mali ? "/device" : "");
-    card->present = mali ? access(card->directory, F_OK) == 0
-                         : bound_driver(card->directory) == (int)card->driver;
-    card->asleep = source_is_asleep(device);
-    if (!card->description || (card->present && !card->asleep && !was_awake))
-        describe(card);
+    bool devfreq = card->driver == DRIVER_DEVFREQ;
+    snprintf(device, sizeof device, "%s%s", card->directory, devfreq ? "/device" : "");
+    card->present = devfreq ? access(card->directory, F_OK) == 0
+                            : bound_driver(card->directory) == (int)card->driver;
+    card->asleep = pci_is_asleep(device);
+    if (!card->present) {
+        /* Whatever comes next may be another card. */
+        card->was_readable = false;
+        card->slow_due_ms = 0;
+    }
+}
+
+static bool is_meant(const struct sysfs_card *card, const struct look *look)
+{
+    return !look->key || strcmp(look->key, card->key) == 0;
 }
 
 static bool needs_clients(const struct sysfs *sysfs, const struct sysfs_card *card)
 {
     return card->present && !card->asleep &&
-           (sysfs->options->processes || card->driver == DRIVER_I915 || card->driver == DRIVER_XE);
+           (sysfs->options->processes || card->driver != DRIVER_AMDGPU);
 }
 
-static void send_card(const struct sysfs *sysfs, struct sysfs_card *card, const struct order *order)
+static void scan_if_due(struct sysfs *sysfs, const struct look *look)
 {
-    struct reading reading = {0};
-    enum card_state state = !card->present ? CARD_DOWN : card->asleep ? CARD_ASLEEP : CARD_UP;
-    if (state == CARD_UP)
-        sysfs_read(card, sysfs->options->sysfs_root, order, &reading);
-    if (state == CARD_UP && (card->driver == DRIVER_I915 || card->driver == DRIVER_XE))
-        fdinfo_add_totals(&card->clients, &reading);
-    cJSON *report = report_new(order, card->key, state, &reading);
-    reading_free(&reading);
-    report_describe(report, card->description);
-    if (state == CARD_UP && sysfs->options->processes)
-        fdinfo_add_processes(&card->clients, sysfs->options->proc_root, report);
-    parent_send(report);
-}
-
-static void sample_sysfs(void *state, const struct order *order, struct error *trouble)
-{
-    (void)trouble;
-    struct sysfs *sysfs = state;
-    if (order->now_ms >= sysfs->list_due_ms) {
-        list_cards(sysfs);
-        sysfs->list_due_ms = order->now_ms + LIST_PERIOD_MS;
-    }
-    bool scan = false;
-    bool first_scan = false;
-    for (struct sysfs_card *card = sysfs->cards; card; card = card->next) {
-        find_state(card);
-        if (needs_clients(sysfs, card) && (!order->key || strcmp(order->key, card->key) == 0)) {
-            scan = true;
-            first_scan |= !card->clients.has_shares;
+    bool needed = false;
+    bool is_due = look->kind == LOOK_FRESH || look->now_ms >= sysfs->scan_due_ms;
+    for (const struct sysfs_card *card = sysfs->cards; card; card = card->next) {
+        if (is_meant(card, look) && needs_clients(sysfs, card)) {
+            needed = true;
+            is_due |= !card->clients.has_shares;
         }
     }
+    if (!needed || !is_due)
+        return;
     /* Utilisation is the change between two scans, so a fresh one takes both. */
-    if (scan && order->look == LOOK_CHECK) {
+    if (look->kind == LOOK_FRESH) {
         fdinfo_scan(sysfs->cards, sysfs->options->proc_root);
-        usleep(CHECK_SPAN_US);
+        usleep(FRESH_SPAN_US);
     }
-    if (scan &&
-        (order->look == LOOK_CHECK ||
-         (order->look == LOOK_ROUND && (first_scan || order->now_ms >= sysfs->scan_due_ms)))) {
-        fdinfo_scan(sysfs->cards, sysfs->options->proc_root);
-        sysfs->scan_due_ms = order->now_ms + SCAN_PERIOD_MS;
-    }
-    for (struct sysfs_card *card = sysfs->cards; card; card = card->next)
-        if (!order->key || strcmp(order->key, card->key) == 0)
-            send_card(sysfs, card, order);
+    fdinfo_scan(sysfs->cards, sysfs->options->proc_root);
+    sysfs->scan_due_ms = look->now_ms + SCAN_PERIOD_MS;
 }
 
-const struct source sysfs_source = {open_sysfs, sample_sysfs};
+static void send_card(const struct sysfs *sysfs, struct sysfs_card *card, const struct look *look)
+{
+    struct card_report report = report_new(look, card->key);
+    if (card->present && !card->asleep)
+        sysfs_read(card, sysfs->options, look, &report);
+    /* Its files also fail if it goes to sleep or is unbound while they are read. */
+    if (report.state != CARD_UP)
+        find_state(card);
+    if (!card->present) {
+        report.failure = CARD_FAILURE_LOST;
+    } else if (card->asleep) {
+        report.state = CARD_ASLEEP;
+        report.failure = CARD_FAILURE_NONE;
+    }
+    if (!card->description.name[0] || (report.state == CARD_UP && look->kind != LOOK_WATCH))
+        describe(card, sysfs->options);
+    report.description = card->description;
+
+    /* Rockchip's kernels give a Mali's load themselves. */
+    bool has_load = !isnan(reading_get(&report.reading, METRIC_UTILIZATION, NULL));
+    if (report.state == CARD_UP && card->driver != DRIVER_AMDGPU && !has_load)
+        fdinfo_add_totals(&card->clients, &report.reading);
+    if (report.state == CARD_UP && sysfs->options->processes && look->kind != LOOK_WATCH)
+        fdinfo_add_processes(&card->clients, sysfs->options->proc_root, &report);
+    report_send(&report, look);
+}
+
+static void sample_sysfs(void *state, const struct look *look, struct round_summary *summary)
+{
+    (void)summary;
+    struct sysfs *sysfs = state;
+    if (look->kind == LOOK_GUARD)
+        return; /* these drivers do not say which of a card's clients compute */
+    if (look->kind == LOOK_ROUND && look->now_ms >= sysfs->list_due_ms) {
+        list_cards(sysfs);
+        sysfs->list_due_ms = look->now_ms + report_period_ms(sysfs->options, LIST_PERIOD_MS);
+    }
+    for (struct sysfs_card *card = sysfs->cards; card; card = card->next)
+        find_state(card);
+    if (look->kind != LOOK_WATCH)
+        scan_if_due(sysfs, look);
+    for (struct sysfs_card *card = sysfs->cards; card; card = card->next)
+        if (is_meant(card, look))
+            send_card(sysfs, card, look);
+}
+
+const struct source sysfs_source = {
+    .name = "sysfs",
+    .hint = "The kernel's log (dmesg) may say more. It is tried again by itself.",
+    .detect = detect_sysfs,
+    .open = open_sysfs,
+    .sample = sample_sysfs,
+};

@@ -1,13 +1,13 @@
 /* One AMD, Intel or Mali card in the sampler. For src/sensors alone. */
 #pragma once
 
-#include "sensors/source.h"
+#include "sensors/report.h"
 
 enum sysfs_driver {
     DRIVER_AMDGPU,
     DRIVER_I915,
     DRIVER_XE,
-    DRIVER_MALI,
+    DRIVER_DEVFREQ, /* a Mali, or another GPU on a system's own chip */
 };
 
 enum {
@@ -19,11 +19,14 @@ struct drm_client {
     double id;
     unsigned pid;
     double memory_bytes; /* in the card's own memory; NaN if the driver does not say */
+    double shared_bytes; /* likewise, in the host's */
     size_t engine_count;
     struct drm_engine {
         char name[LABEL_SIZE];
-        double busy;     /* nanoseconds or cycles, since the client began */
-        double elapsed;  /* the same unit's clock */
+        double busy;    /* nanoseconds or cycles, since the client began */
+        double elapsed; /* the same unit's clock */
+        double busy_cycles;
+        double total_cycles;
         double capacity; /* how many engines the name stands for */
         double share;    /* busy since the last scan, from 0 to 1; NaN at the first */
     } engines[MAX_ENGINES];
@@ -43,11 +46,13 @@ struct sysfs_card {
     enum sysfs_driver driver;
     bool present;
     bool asleep;
-    bool has_switch; /* of its own, between the slot and the GPU */
-    cJSON *description;
+    bool has_switch;   /* of its own, between the slot and the GPU */
+    bool was_readable; /* one of its main sensors has given a value */
+    struct card_description description;
 
     struct reading slow; /* what is read now and then */
     int64_t slow_due_ms;
+    struct reading errors; /* likewise, and at each fresh look */
     double energy_j;
     double energy_time_s;
     double power_w;
@@ -56,9 +61,12 @@ struct sysfs_card {
     struct sysfs_card *next;
 };
 
-/* Reads the card's files (sysfs_files.c). */
-void sysfs_read(struct sysfs_card *card, const char *sysfs_root, const struct order *order,
-                struct reading *out);
+/* Reads the card's files, and sets the report's reading, state and failure (sysfs_files.c). */
+void sysfs_read(struct sysfs_card *card, const struct sampler_options *options,
+                const struct look *look, struct card_report *report);
+
+/* Adds amdgpu's counts of memory errors and bad pages (sysfs_ras.c). */
+void sysfs_read_ras(const char *directory, struct reading *out);
 
 /* The link to the card's slot (sysfs_link.c). The first finds it, and adds its greatest width and
  * generation; the second then adds the present ones. */
@@ -73,4 +81,5 @@ bool fdinfo_parse(char *text, double now_ns, struct drm_client *client);
 
 /* Adds the utilisation and memory of the card as a whole, if every process could be seen. */
 void fdinfo_add_totals(const struct drm_clients *clients, struct reading *out);
-void fdinfo_add_processes(const struct drm_clients *clients, const char *proc_root, cJSON *report);
+void fdinfo_add_processes(const struct drm_clients *clients, const char *proc_root,
+                          struct card_report *report);

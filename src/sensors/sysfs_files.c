@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "base/mem.h"
 #include "base/text.h"
+#include "sensors/pci.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -15,7 +16,7 @@ enum {
     AMD = 1 << DRIVER_AMDGPU,
     I915 = 1 << DRIVER_I915,
     XE = 1 << DRIVER_XE,
-    MALI = 1 << DRIVER_MALI,
+    DEVFREQ = 1 << DRIVER_DEVFREQ,
     INTEL = I915 | XE,
     PCI = AMD | INTEL,
 };
@@ -34,7 +35,12 @@ struct sensor_file {
 
 #define HWMON "hwmon/hwmon*/"
 #define CELSIUS 1e-3, -60, 200
+/* amdgpu shows 0 degrees for a sensor that the card does not have. */
+#define CELSIUS_IF_FITTED 1e-3, 1e-3, 200
 #define WATTS 1e-6, 1e-3, 4000
+/* xe has a counter that stays at 0 on cards that do not measure the whole board. */
+#define JOULES 1e-6, 1e-6, 1e12
+#define RPM 1, 0, 50000
 #define BYTES 1, 0, 0x1p50
 #define FLAG 1, 0, 1
 
@@ -48,20 +54,22 @@ static const struct sensor_file fast_files[] = {
     {AMD, "mem_info_gtt_total", METRIC_MAPPED_TOTAL, "gtt", BYTES},
     {AMD, "mem_info_gtt_used", METRIC_MAPPED_USED, "gtt", BYTES},
     {AMD | I915, HWMON "temp1_input", METRIC_TEMPERATURE, "gpu", CELSIUS},
-    {AMD, HWMON "temp2_input", METRIC_TEMPERATURE, "junction", CELSIUS},
-    {AMD | XE, HWMON "temp2_input", METRIC_TEMPERATURE, "gpu", CELSIUS},
-    {AMD | XE, HWMON "temp3_input", METRIC_TEMPERATURE, "memory", CELSIUS},
+    {AMD, HWMON "temp2_input", METRIC_TEMPERATURE, "junction", CELSIUS_IF_FITTED},
+    {AMD | XE, HWMON "temp2_input", METRIC_TEMPERATURE, "gpu", CELSIUS_IF_FITTED},
+    {AMD | XE, HWMON "temp3_input", METRIC_TEMPERATURE, "memory", CELSIUS_IF_FITTED},
     {AMD, HWMON "power1_average", METRIC_POWER, NULL, WATTS},
     {AMD, HWMON "power1_input", METRIC_POWER, NULL, WATTS},
-    {INTEL, HWMON "energy1_input", METRIC_ENERGY, NULL, 1e-6, 0, 1e12},
-    {XE, HWMON "energy2_input", METRIC_ENERGY, NULL, 1e-6, 0, 1e12},
+    {INTEL, HWMON "energy1_input", METRIC_ENERGY, NULL, JOULES},
+    {XE, HWMON "energy2_input", METRIC_ENERGY, NULL, JOULES},
     {AMD, HWMON "freq1_input", METRIC_CLOCK, "graphics", 1, 0, 2e10},
     {AMD, HWMON "freq2_input", METRIC_CLOCK, "memory", 1, 0, 2e10},
     {I915, "drm/card*/gt_act_freq_mhz", METRIC_CLOCK, "graphics", 1e6, 0, 2e10},
     {I915, "drm/card*/gt_cur_freq_mhz", METRIC_CLOCK, "graphics", 1e6, 0, 2e10},
     {XE, "tile0/gt0/freq0/act_freq", METRIC_CLOCK, "graphics", 1e6, 0, 2e10},
-    {MALI, "cur_freq", METRIC_CLOCK, "graphics", 1, 0, 2e10},
-    {PCI, HWMON "fan1_input", METRIC_FAN_RPM, "0", 1, 0, 50000},
+    {DEVFREQ, "cur_freq", METRIC_CLOCK, "graphics", 1, 0, 2e10},
+    {PCI, HWMON "fan1_input", METRIC_FAN_RPM, "0", RPM},
+    {INTEL, HWMON "fan2_input", METRIC_FAN_RPM, "1", RPM},
+    {INTEL, HWMON "fan3_input", METRIC_FAN_RPM, "2", RPM},
     {I915, "drm/card*/gt/gt0/throttle_reason_pl1", METRIC_THROTTLED, "power_cap", FLAG},
     {I915, "drm/card*/gt/gt0/throttle_reason_thermal", METRIC_THROTTLED, "thermal", FLAG},
     {I915, "drm/card*/gt/gt0/throttle_reason_prochot", METRIC_THROTTLED, "hw_thermal", FLAG},
@@ -74,17 +82,23 @@ static const struct sensor_file fast_files[] = {
 static const struct sensor_file slow_files[] = {
     {AMD, HWMON "temp1_crit", METRIC_TEMPERATURE_LIMIT, "gpu", 1e-3, 1, 200},
     {AMD, HWMON "temp2_crit", METRIC_TEMPERATURE_LIMIT, "junction", 1e-3, 1, 200},
-    {AMD, HWMON "temp2_crit", METRIC_TEMPERATURE_LIMIT, "gpu", 1e-3, 1, 200},
-    {AMD, HWMON "temp3_crit", METRIC_TEMPERATURE_LIMIT, "memory", 1e-3, 1, 200},
+    {AMD | XE, HWMON "temp2_crit", METRIC_TEMPERATURE_LIMIT, "gpu", 1e-3, 1, 200},
+    {AMD | XE, HWMON "temp3_crit", METRIC_TEMPERATURE_LIMIT, "memory", 1e-3, 1, 200},
     {AMD, HWMON "temp1_emergency", METRIC_TEMPERATURE_SHUTDOWN, "gpu", 1e-3, 1, 200},
     {AMD, HWMON "temp2_emergency", METRIC_TEMPERATURE_SHUTDOWN, "junction", 1e-3, 1, 200},
-    {AMD, HWMON "temp3_emergency", METRIC_TEMPERATURE_SHUTDOWN, "memory", 1e-3, 1, 200},
+    {XE, HWMON "temp2_emergency", METRIC_TEMPERATURE_SHUTDOWN, "gpu", 1e-3, 1, 200},
+    {AMD | XE, HWMON "temp3_emergency", METRIC_TEMPERATURE_SHUTDOWN, "memory", 1e-3, 1, 200},
     {AMD, HWMON "power1_cap", METRIC_POWER_LIMIT, NULL, WATTS},
     {INTEL, HWMON "power1_max", METRIC_POWER_LIMIT, NULL, WATTS},
     {XE, HWMON "power2_max", METRIC_POWER_LIMIT, NULL, WATTS},
+    {XE, HWMON "power1_cap", METRIC_POWER_LIMIT, NULL, WATTS},
+    {XE, HWMON "power2_cap", METRIC_POWER_LIMIT, NULL, WATTS},
+    {AMD, HWMON "power1_cap_default", METRIC_POWER_LIMIT_DEFAULT, NULL, WATTS},
+    {INTEL, HWMON "power1_rated_max", METRIC_POWER_LIMIT_DEFAULT, NULL, WATTS},
+    {XE, HWMON "power2_rated_max", METRIC_POWER_LIMIT_DEFAULT, NULL, WATTS},
     {I915, "drm/card*/gt_RP0_freq_mhz", METRIC_CLOCK_MAX, "graphics", 1e6, 1, 2e10},
     {XE, "tile0/gt0/freq0/rp0_freq", METRIC_CLOCK_MAX, "graphics", 1e6, 1, 2e10},
-    {MALI, "max_freq", METRIC_CLOCK_MAX, "graphics", 1, 1, 2e10},
+    {DEVFREQ, "max_freq", METRIC_CLOCK_MAX, "graphics", 1, 1, 2e10},
     {AMD, "pcie_replay_count", METRIC_PCIE_REPLAYS, NULL, 1, 0, 1e15},
     {0},
 };
@@ -125,40 +139,30 @@ static double read_top_clock(const char *directory, const char *name)
     return top > 0 && top < 2e4 ? top * 1e6 : NAN;
 }
 
-/* Each block of the chip has a file of "ue: N" and "ce: N" lines. A part of the sum would pass for
- * a counter's reset, so one file that cannot be read makes the whole unknown. */
-static void read_ras(const char *directory, struct reading *out)
-{
-    static const char *const marks[][2] = {{"ce:", "correctable"}, {"ue:", "uncorrectable"}};
-    glob_t paths = file_list(directory, "ras/*_err_count");
-    double sums[2] = {0};
-    for (size_t i = 0; i < paths.gl_pathc; i++) {
-        char text[256];
-        file_read(NULL, paths.gl_pathv[i], text, sizeof text);
-        for (size_t type = 0; type < 2; type++) {
-            const char *mark = strstr(text, marks[type][0]);
-            sums[type] += mark ? strtod(mark + 3, NULL) : NAN;
-        }
-    }
-    for (size_t type = 0; type < 2 && paths.gl_pathc; type++)
-        reading_set(out, METRIC_ECC_ERRORS, marks[type][1], sums[type]);
-    globfree(&paths);
-}
-
-static void read_slow(struct sysfs_card *card, struct reading *out)
+static void read_errors(const struct sysfs_card *card, struct reading *out)
 {
     out->count = 0;
+    if (card->driver != DRIVER_DEVFREQ)
+        pci_read_errors(card->directory, out);
+    if (card->driver == DRIVER_AMDGPU)
+        sysfs_read_ras(card->directory, out);
+}
+
+static void read_slow(struct sysfs_card *card, const struct sampler_options *options,
+                      struct reading *out)
+{
+    out->count = 0;
+    reading_set(out, METRIC_GUEST, NULL, pci_read_guest(options->sysfs_root, options->proc_root));
     read_files(card, slow_files, out);
-    if (card->driver != DRIVER_MALI)
+    if (card->driver != DRIVER_DEVFREQ)
         sysfs_read_link_limits(card, out);
     if (card->driver != DRIVER_AMDGPU)
         return;
     reading_set(out, METRIC_CLOCK_MAX, "graphics", read_top_clock(card->directory, "pp_dpm_sclk"));
     reading_set(out, METRIC_CLOCK_MAX, "memory", read_top_clock(card->directory, "pp_dpm_mclk"));
-    read_ras(card->directory, out);
 }
 
-static void read_mali(const struct sysfs_card *card, const char *sysfs_root, struct reading *out)
+static void read_devfreq(const struct sysfs_card *card, const char *sysfs_root, struct reading *out)
 {
     char text[64];
     double number = 0;
@@ -191,22 +195,88 @@ static void derive_power(struct sysfs_card *card, struct reading *out)
     reading_set(out, METRIC_POWER, NULL, card->power_w);
 }
 
-void sysfs_read(struct sysfs_card *card, const char *sysfs_root, const struct order *order,
-                struct reading *out)
+/* A register that reads as all ones, as those of a dead or absent chip do, makes 511 degrees. */
+static bool has_dead_thermometer(const struct sysfs_card *card)
 {
-    if (order->now_ms >= card->slow_due_ms) {
-        read_slow(card, &card->slow);
-        card->slow_due_ms = order->now_ms + SLOW_PERIOD_MS;
+    double millidegrees = read_match(card->directory, HWMON "temp1_input");
+    if (isnan(millidegrees))
+        millidegrees = read_match(card->directory, HWMON "temp2_input");
+    return floor(millidegrees / 1000) == 511;
+}
+
+static bool is_main_sensor(enum metric metric)
+{
+    return metric == METRIC_TEMPERATURE || metric == METRIC_POWER || metric == METRIC_ENERGY ||
+           metric == METRIC_CLOCK || metric == METRIC_UTILIZATION;
+}
+
+static bool has_main_sensor(const struct reading *reading)
+{
+    READING_EACH (value, reading)
+        if (is_main_sensor(value->metric))
+            return true;
+    return false;
+}
+
+static bool has_main_sensor_file(const struct sysfs_card *card)
+{
+    bool found = false;
+    for (const struct sensor_file *file = fast_files; file->drivers && !found; file++) {
+        if (!(file->drivers >> card->driver & 1) || !is_main_sensor(file->metric))
+            continue;
+        glob_t paths = file_list(card->directory, file->pattern);
+        found = paths.gl_pathc > 0;
+        globfree(&paths);
     }
-    reading_merge(out, &card->slow);
+    return found;
+}
+
+/* Reads what changes by the moment, and from that whether the card is up. */
+static void read_fast(struct sysfs_card *card, const char *sysfs_root, struct card_report *report)
+{
+    struct reading *out = &report->reading;
+    out->count = 0;
     read_files(card, fast_files, out);
-    if (card->driver != DRIVER_MALI)
-        sysfs_read_link(card, out);
+    if (card->driver == DRIVER_DEVFREQ)
+        read_devfreq(card, sysfs_root, out);
+    report->state = CARD_DOWN;
+    report->failure = CARD_FAILURE_NONE;
+    if (has_dead_thermometer(card) || (card->was_readable && !has_main_sensor(out))) {
+        report->failure = CARD_FAILURE_UNREADABLE;
+    } else if (has_main_sensor(out)) {
+        report->state = CARD_UP;
+        card->was_readable = true;
+    } else if (out->count && !has_main_sensor_file(card)) {
+        report->state = CARD_UP; /* a virtual function shows only its memory */
+    }
+}
+
+void sysfs_read(struct sysfs_card *card, const struct sampler_options *options,
+                const struct look *look, struct card_report *report)
+{
+    read_fast(card, options->sysfs_root, report);
+    if (report->failure != CARD_FAILURE_NONE) /* it counts only if it happens twice in a row */
+        read_fast(card, options->sysfs_root, report);
+    if (report->state != CARD_UP) {
+        card->slow_due_ms = 0;
+        return;
+    }
+    bool slow_is_due = look->now_ms >= card->slow_due_ms;
+    if (slow_is_due) {
+        read_slow(card, options, &card->slow);
+        card->slow_due_ms = look->now_ms + report_period_ms(options, SLOW_PERIOD_MS);
+    }
+    if (slow_is_due || look->kind == LOOK_FRESH)
+        read_errors(card, &card->errors);
+
+    struct reading *out = &report->reading;
+    reading_merge(out, &card->slow);
+    reading_merge(out, &card->errors);
     reading_set(out, METRIC_MEMORY_FREE, NULL,
                 reading_get(out, METRIC_MEMORY_TOTAL, NULL) -
                     reading_get(out, METRIC_MEMORY_USED, NULL));
-    if (card->driver == DRIVER_MALI)
-        read_mali(card, sysfs_root, out);
-    else if (card->driver != DRIVER_AMDGPU)
+    if (card->driver != DRIVER_DEVFREQ)
+        sysfs_read_link(card, out);
+    if (card->driver == DRIVER_I915 || card->driver == DRIVER_XE)
         derive_power(card, out);
 }

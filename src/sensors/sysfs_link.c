@@ -8,18 +8,39 @@
 #include <limits.h>
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
+
+enum {
+    VENDOR_AMD_CHIPSETS = 0x1022
+};
+
+static unsigned long read_vendor(const char *directory, const char *name)
+{
+    char text[16];
+    file_read(directory, name, text, sizeof text);
+    return strtoul(text, NULL, 16);
+}
+
+static size_t count_switch_ports(const char *directory)
+{
+    glob_t ports = file_list(directory, "../../*:??:??.?");
+    size_t count = ports.gl_pathc;
+    globfree(&ports);
+    return count;
+}
 
 /* Radeon cards since Vega, and Arc cards, have a switch on board: two bridges of the GPU's vendor,
  * below the slot's port. The GPU's own files then describe a link inside the card. */
 static bool has_own_switch(const char *directory)
 {
-    static const char *const files[] = {"vendor", "../vendor", "../../vendor", "../../../vendor"};
-    char vendors[COUNT_OF(files)][16];
-    for (size_t i = 0; i < COUNT_OF(files); i++)
-        if (!file_read(directory, files[i], vendors[i], sizeof vendors[i]))
-            return false;
-    return strcmp(vendors[0], vendors[1]) == 0 && strcmp(vendors[0], vendors[2]) == 0;
+    unsigned long gpu = read_vendor(directory, "vendor");
+    unsigned long bridge = read_vendor(directory, "../vendor");
+    if (!bridge || bridge != read_vendor(directory, "../../vendor") ||
+        !read_vendor(directory, "../../../vendor"))
+        return false;
+    /* A Vega 10's bridges have the id of AMD's chipsets, but a chipset's switch has many ports. */
+    if (gpu == VENDOR_AMD && bridge == VENDOR_AMD_CHIPSETS)
+        return count_switch_ports(directory) <= 1;
+    return bridge == gpu;
 }
 
 /* From text such as "16.0 GT/s PCIe"; "Unknown" gives NaN. */

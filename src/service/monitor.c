@@ -3,10 +3,17 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "sensors/pci.h"
+#include "sensors/sources.h"
+#include "service/monitor_parts.h"
 #include "service/sampler_link.h"
-#include "service/source_detect.h"
 
 #include <math.h>
+
+enum {
+    EXPIRY_PERIOD_MS = 1000,
+    DETECTION_PERIOD_MS = 30000, /* like the slow readings', it shrinks with a short interval */
+};
 
 static void expire(void *context)
 {
@@ -23,9 +30,51 @@ static void expire(void *context)
         changed |= link->succeeded && link->round_ms < oldest_ms;
         link->succeeded &= link->round_ms >= oldest_ms;
     }
-    loop_start_timer(monitor->loop, &monitor->expiry, 1000);
+    loop_start_timer(monitor->loop, &monitor->expiry, EXPIRY_PERIOD_MS);
     if (changed)
         monitor->on_reading(monitor->context);
+}
+
+void monitor_want(struct monitor *monitor, enum source_id source)
+{
+    struct sampler_link *link = &monitor->links[source];
+    if (link->wanted)
+        return;
+    link->wanted = true;
+    monitor_follow_log(monitor);
+    loop_start_timer(monitor->loop, &link->retry, 0);
+    loop_start_timer(monitor->loop, &monitor->expiry, EXPIRY_PERIOD_MS);
+}
+
+/* Starts what the machine's cards need. Returns whether the problems have changed. */
+static bool detect(struct monitor *monitor)
+{
+    const char *sysfs_root = monitor->settings->sysfs_root;
+    for (enum source_id source = 0; source < SOURCE_COUNT; source++)
+        if (!monitor->links[source].wanted && sources[source]->detect(sysfs_root))
+            monitor_want(monitor, source);
+    if (monitor->log_state == LOG_UNREADABLE)
+        monitor_follow_log(monitor);
+
+    struct problems found = {0};
+    pci_report_unsupported(sysfs_root, &found);
+    bool changed = found.count != monitor->unsupported_cards.count;
+    for (size_t i = 0; i < found.count; i++)
+        changed |= !problems_contain(&monitor->unsupported_cards, &found.items[i]);
+    problems_clear(&monitor->unsupported_cards);
+    monitor->unsupported_cards = found;
+
+    int64_t period_ms =
+        (int64_t)(fmin(monitor->settings->sensor_interval_s, 1) * DETECTION_PERIOD_MS);
+    loop_start_timer(monitor->loop, &monitor->detection, period_ms);
+    return changed;
+}
+
+static void detect_again(void *context)
+{
+    struct monitor *monitor = context;
+    if (detect(monitor))
+        monitor->on_inventory_change(monitor->context);
 }
 
 static void resume(void *context)
@@ -38,34 +87,25 @@ static void resume(void *context)
         link->settled = false;
         sampler_link_start(link);
     }
+    detect_again(monitor); /* cards are bound to other drivers during a pause */
     monitor->on_reading(monitor->context);
-}
-
-void monitor_want(struct monitor *monitor, enum source_id source)
-{
-    struct sampler_link *link = &monitor->links[source];
-    if (link->wanted)
-        return;
-    link->wanted = true;
-    loop_start_timer(monitor->loop, &link->retry, 0);
-    loop_start_timer(monitor->loop, &monitor->expiry, 1000);
 }
 
 void monitor_start(struct monitor *monitor)
 {
     monitor->expiry = (struct loop_timer){.on_due = expire, .context = monitor};
     monitor->pause = (struct loop_timer){.on_due = resume, .context = monitor};
+    monitor->detection = (struct loop_timer){.on_due = detect_again, .context = monitor};
     for (enum source_id source = 0; source < SOURCE_COUNT; source++)
         monitor->links[source] = (struct sampler_link){
-            monitor, source, .duration_s = NAN,
+            .monitor = monitor,
+            .source = source,
+            .duration_s = NAN,
             .retry = {.on_due = sampler_link_start, .context = &monitor->links[source]}};
     char boot_id[ID_SIZE];
     file_read(monitor->settings->proc_root, "sys/kernel/random/boot_id", boot_id, sizeof boot_id);
     text_copy(monitor->boot_id, sizeof monitor->boot_id, boot_id);
-    unsigned present = source_detect(monitor->settings->sysfs_root);
-    for (enum source_id source = 0; source < SOURCE_COUNT; source++)
-        if (present >> source & 1)
-            monitor_want(monitor, source);
+    detect(monitor);
 }
 
 bool monitor_settled(const struct monitor *monitor)
@@ -73,30 +113,30 @@ bool monitor_settled(const struct monitor *monitor)
     for (size_t i = 0; i < SOURCE_COUNT; i++)
         if (monitor->links[i].wanted && !monitor->links[i].settled)
             return false;
-    return true;
+    return monitor->log_state != LOG_CATCHING_UP;
+}
+
+const char *monitor_source_name(enum source_id source)
+{
+    return sources[source]->name;
 }
 
 void monitor_report(const struct monitor *monitor, struct problems *problems)
 {
-    static const char *const hints[] = {
-        "Install NVIDIA's driver with its libnvidia-ml; after an upgrade, reload the kernel module "
-        "or restart the machine. It is tried again by itself.",
-        "The kernel's log (dmesg) may say more. It is tried again by itself."};
     for (size_t i = 0; i < SOURCE_COUNT; i++) {
         const struct sampler_link *link = &monitor->links[i];
         if (link->trouble[0])
-            problems_add(problems, "sensors_failed", hints[i], "%s: %s", source_names[i],
+            problems_add(problems, "sensors_failed", sources[i]->hint, "%s: %s", sources[i]->name,
                          link->trouble);
         if (link->sampler && child_is_wedged(link->sampler))
             problems_add(problems, "wedged", wedged_hint,
                          "%s: process %d, which read the sensors, cannot be killed",
-                         source_names[i], child_pid(link->sampler));
+                         sources[i]->name, child_pid(link->sampler));
     }
-}
-
-bool monitor_take_event(struct monitor *monitor, struct gpu_event *event)
-{
-    return gpu_event_queue_take(&monitor->events, event);
+    if (monitor->log.trouble[0])
+        problems_add(problems, "kernel_log_unreadable", kernel_log_hint, "%s",
+                     monitor->log.trouble);
+    problems_add_all(problems, &monitor->unsupported_cards);
 }
 
 unsigned monitor_unopened_count(const struct monitor *monitor)
@@ -114,29 +154,22 @@ const char *monitor_boot_id(const struct monitor *monitor)
     return monitor->boot_id;
 }
 
-void monitor_guard(struct monitor *monitor, struct card *card, bool on)
-{
-    (void)monitor;
-    card->guarded = on;
-}
-
-static bool tell(struct monitor *monitor, const struct card *card, cJSON *message)
-{
-    struct child *sampler = monitor->links[card->source].sampler;
-    json_add_text(message, "key", card->key);
-    if (sampler && !child_is_ending(sampler)) {
-        child_send(sampler, message);
-        return true;
-    }
-    cJSON_Delete(message);
-    return false;
-}
-
 uint64_t monitor_check(struct monitor *monitor, const struct card *card)
 {
-    cJSON *message = message_new("check");
-    json_add_number(message, "check", (double)++monitor->checks_asked);
-    return tell(monitor, card, message) ? monitor->checks_asked : 0;
+    monitor_read_log(monitor);
+    struct card_order order = {.look = ++monitor->checks_asked};
+    return sampler_link_send(&monitor->links[card->source], SAMPLER_LOOK, card, order) ? order.look
+                                                                                       : 0;
+}
+
+void monitor_guard(struct monitor *monitor, struct card *card, bool on)
+{
+    if (card->guarded == on)
+        return;
+    card->guarded = on;
+    card->computing_now = NAN;
+    sampler_link_send(&monitor->links[card->source], SAMPLER_GUARD, card,
+                      (struct card_order){.on = on});
 }
 
 void monitor_record(struct monitor *monitor, struct card *card, bool on)
@@ -146,9 +179,8 @@ void monitor_record(struct monitor *monitor, struct card *card, bool on)
     if (on)
         conditions_clear(&card->conditions);
     card->conditions.recording = on;
-    cJSON *message = message_new("watch");
-    cJSON_AddBoolToObject(message, "on", on);
-    tell(monitor, card, message);
+    sampler_link_send(&monitor->links[card->source], SAMPLER_WATCH, card,
+                      (struct card_order){.on = on});
 }
 
 static void stop_samplers(struct monitor *monitor)
@@ -181,7 +213,18 @@ void monitor_stop(struct monitor *monitor)
 
 bool monitor_has_children(const struct monitor *monitor)
 {
-    return monitor->links[SOURCE_NVML].sampler || monitor->links[SOURCE_SYSFS].sampler;
+    for (size_t i = 0; i < SOURCE_COUNT; i++)
+        if (monitor->links[i].sampler)
+            return true;
+    return false;
+}
+
+static void free_cards(struct card *cards)
+{
+    for (struct card *card = cards, *next = NULL; card; card = next) {
+        next = card->next;
+        card_free(card);
+    }
 }
 
 void monitor_free(struct monitor *monitor)
@@ -191,11 +234,14 @@ void monitor_free(struct monitor *monitor)
         if (link->sampler)
             child_abandon(link->sampler);
     }
-    gpu_event_queue_free(&monitor->events);
     loop_stop_timer(monitor->loop, &monitor->expiry);
     loop_stop_timer(monitor->loop, &monitor->pause);
-    for (struct card *card = monitor->cards, *next = NULL; card; card = next) {
-        next = card->next;
-        card_free(card);
-    }
+    loop_stop_timer(monitor->loop, &monitor->detection);
+    loop_stop_timer(monitor->loop, &monitor->log_timer);
+    kernel_log_close(&monitor->log);
+    gpu_event_queue_free(&monitor->events);
+    xid_tally_free(&monitor->xids);
+    problems_clear(&monitor->unsupported_cards);
+    free_cards(monitor->cards);
+    free_cards(monitor->vacated);
 }

@@ -3,11 +3,13 @@
 #include "base/clock.h"
 #include "base/mem.h"
 #include "base/text.h"
+#include "service/monitor_parts.h"
 
+#include <math.h>
 #include <string.h>
 
 enum {
-    MAX_CARDS = 256,
+    XID_PAIRING_MS = 10000, /* how long one origin may lag behind the other */
     HUNG_AFTER_MS = 10000,  /* beyond the readings' expiry */
     FIRST_ROUND_MS = 60000, /* a driver may take seconds to bring up each card */
     FIRST_RETRY_MS = 250,
@@ -33,106 +35,104 @@ static void set_trouble(struct sampler_link *link, const char *trouble)
         link->monitor->on_inventory_change(link->monitor->context);
 }
 
-static struct card **place_of(struct sampler_link *link, const cJSON *message, size_t *position)
+static void set_computing(struct monitor *monitor, struct card *card, double count)
 {
-    struct card **place = &link->monitor->cards;
-    char key[ID_SIZE];
-    card_read_key(message, key);
-    for (*position = 0; *place && strcmp((*place)->key, key) != 0; ++*position)
-        place = &(*place)->next;
-    return place;
-}
-
-static void take_report(struct sampler_link *link, const cJSON *report)
-{
-    struct monitor *monitor = link->monitor;
-    size_t position = 0;
-    struct card **place = place_of(link, report, &position);
-    bool is_new = !*place;
-    char address[PCI_ADDRESS_SIZE];
-    pci_address_parse(json_text(report, "key"), address);
-    bool is_quick = cJSON_IsTrue(json_member(report, "watch"));
-    if (is_new &&
-        (is_quick || position >= MAX_CARDS || (link->source == SOURCE_NVML && !address[0])))
-        return;
-    if (is_new)
-        *place = card_new(link->source, report);
-    struct card *card = *place;
-    if (is_quick) {
-        struct reading quick = {0};
-        reading_from_json(&quick, json_member(report, "values"));
-        conditions_add(&card->conditions, &quick, clock_now_s());
-        reading_free(&quick);
-        return;
-    }
-    /* A card that was first seen asleep tells its name when it wakes. */
-    is_new |= strcmp(card->own.name, json_text(report, "name")) != 0 && card->state == CARD_ASLEEP;
-    card_update(card, report, clock_now_ms(), clock_wall_ms(),
-                (int64_t)(monitor->settings->peak_window_s * 1000));
-    card->heard_round = link->rounds;
-    if (is_new)
-        monitor->on_inventory_change(monitor->context);
-    if (json_count(report, "check"))
+    bool same = count == card->computing_now || (isnan(count) && isnan(card->computing_now));
+    card->computing_now = count;
+    if (!same)
         monitor->on_reading(monitor->context);
 }
 
-static void take_xid(struct sampler_link *link, const cJSON *message)
+static void on_card(void *context, const cJSON *message)
 {
-    size_t position = 0;
-    struct card *card = *place_of(link, message, &position);
-    if (!card)
-        return;
-    struct gpu_event event = {.kind = GPU_EVENT_XID,
-                              .code = (unsigned)json_count(message, "code"),
-                              .wall_ms = clock_wall_ms(),
-                              .count = 1};
-    memcpy(event.pci_address, card->own.pci_address, PCI_ADDRESS_SIZE);
-    card_count_xid(card, event.code);
-    gpu_event_queue_add(&link->monitor->events, &event);
-    link->monitor->on_reading(link->monitor->context);
+    struct sampler_link *link = context;
+    struct monitor *monitor = link->monitor;
+    struct card_report report = protocol_decode_card(message);
+    if (report.look)
+        monitor_read_log(monitor);
+    if (monitor_take_report(link, &report))
+        monitor->on_inventory_change(monitor->context);
+    if (report.look)
+        monitor->on_reading(monitor->context);
+    card_report_free(&report);
 }
 
-static void take_round(struct sampler_link *link, const cJSON *message)
+static void on_conditions(void *context, const cJSON *message)
 {
-    /* A new sampler does not know of a card that went before it started. */
-    for (struct card *card = link->monitor->cards; card; card = card->next) {
-        if (card->source == link->source && card->heard_round != link->rounds) {
-            card_set_state(card, CARD_DOWN);
-            card->failure = CARD_FAILURE_LOST;
-        }
-    }
+    struct sampler_link *link = context;
+    struct card_report report = protocol_decode_conditions(message);
+    struct card *card = monitor_find_card(link->monitor, report.key);
+    if (card)
+        conditions_add(&card->conditions, &report.reading, clock_now_s());
+    card_report_free(&report);
+}
+
+static void on_computing(void *context, const cJSON *message)
+{
+    struct sampler_link *link = context;
+    struct computing_count computing = protocol_decode_computing(message);
+    struct card *card = monitor_find_card(link->monitor, computing.key);
+    if (card && card->guarded)
+        set_computing(link->monitor, card, computing.count);
+}
+
+static void on_xid(void *context, const cJSON *message)
+{
+    struct sampler_link *link = context;
+    struct xid_notice xid = protocol_decode_xid(message);
+    link->xid_ms = clock_now_ms();
+    monitor_take_nvml_xid(link->monitor, &xid);
+}
+
+static void on_round(void *context, const cJSON *message)
+{
+    struct sampler_link *link = context;
+    struct monitor *monitor = link->monitor;
+    struct round_summary summary = protocol_decode_round(message);
+    bool changed = monitor_mark_unheard(link) || link->unopened_count != summary.unopened_count ||
+                   link->refused_count != summary.refused_count;
+    /* NVML had no Xid left in this round, so it will not give those from before the last one. */
+    if (link->source == SOURCE_NVML && link->xid_ms < link->round_ms)
+        xid_tally_stop_pairing(&monitor->xids, link->round_ms - XID_PAIRING_MS);
     link->rounds++;
     link->succeeded = true;
     link->failures = 0;
-    link->unopened_count = cJSON_IsTrue(json_member(message, "lost")) ? 1 : 0;
+    link->unopened_count = summary.unopened_count;
+    link->refused_count = summary.refused_count;
     link->round_ms = clock_now_ms();
-    link->duration_s = json_number(message, "seconds");
-    set_trouble(link, json_text(message, "trouble"));
-    link->monitor->on_reading(link->monitor->context);
+    link->duration_s = summary.duration_s;
+    set_trouble(link, summary.trouble);
+    if (changed)
+        monitor->on_inventory_change(monitor->context);
+    monitor->on_reading(monitor->context);
+}
+
+static void on_failed(void *context, const cJSON *message)
+{
+    struct sampler_link *link = context;
+    child_stop(link->sampler);
+    set_trouble(link, protocol_decode_failure(message));
 }
 
 static bool on_message(void *context, const cJSON *message)
 {
+    static message_handler *const handlers[SAMPLER_REPLY_COUNT] = {
+        [SAMPLER_CARD] = on_card,           [SAMPLER_CONDITIONS] = on_conditions,
+        [SAMPLER_COMPUTING] = on_computing, [SAMPLER_XID] = on_xid,
+        [SAMPLER_ROUND] = on_round,         [SAMPLER_FAILED] = on_failed,
+    };
     struct sampler_link *link = context;
-    struct monitor *monitor = link->monitor;
-    child_set_deadline(link->sampler, sampler_link_lifetime_ms(monitor) + HUNG_AFTER_MS);
-    if (message_is(message, "card")) {
-        take_report(link, message);
-    } else if (message_is(message, "xid")) {
-        take_xid(link, message);
-    } else if (message_is(message, "failed")) {
-        child_stop(link->sampler);
-        set_trouble(link, json_text(message, "message"));
-    } else if (message_is(message, "round")) {
-        take_round(link, message);
-    }
-    return true;
+    child_set_deadline(link->sampler, sampler_link_lifetime_ms(link->monitor) + HUNG_AFTER_MS);
+    return message_dispatch(sampler_reply_names, handlers, link, message);
 }
 
 static void on_wedged(void *context, const struct child_end *end)
 {
     struct sampler_link *link = context;
     link->succeeded = false;
+    for (struct card *card = link->monitor->cards; card; card = card->next)
+        if (card->source == link->source)
+            card->computing_now = NAN;
     if (!end->asked) {
         char trouble[MESSAGE_SIZE];
         text_format(trouble, sizeof trouble, "the sampler process %s", end->reason);
@@ -157,11 +157,32 @@ static void on_exit_of_sampler(void *context, const struct child_end *end)
     on_wedged(link, end);
 }
 
+bool sampler_link_send(struct sampler_link *link, enum sampler_order type, const struct card *card,
+                       struct card_order order)
+{
+    if (!link->sampler || child_is_ending(link->sampler))
+        return false;
+    memcpy(order.key, card->key, sizeof order.key);
+    child_send(link->sampler, protocol_encode_order(type, &order));
+    return true;
+}
+
+static void repeat_standing_orders(struct sampler_link *link)
+{
+    for (const struct card *card = link->monitor->cards; card; card = card->next) {
+        if (card->source == link->source && card->conditions.recording)
+            sampler_link_send(link, SAMPLER_WATCH, card, (struct card_order){.on = true});
+        if (card->source == link->source && card->guarded)
+            sampler_link_send(link, SAMPLER_GUARD, card, (struct card_order){.on = true});
+    }
+}
+
 void sampler_link_start(void *context)
 {
-    static const struct child_handlers handlers = {on_message, on_wedged, on_exit_of_sampler};
+    static const struct child_handlers handlers = {
+        .on_message = on_message, .on_wedged = on_wedged, .on_exit = on_exit_of_sampler};
     struct sampler_link *link = context;
-    const struct monitor *monitor = link->monitor;
+    struct monitor *monitor = link->monitor;
     if (!link->wanted || link->sampler || monitor->stopped || monitor->pause.running)
         return;
     struct error error;
@@ -171,14 +192,22 @@ void sampler_link_start(void *context)
         set_trouble(link, error.message);
         return;
     }
-    cJSON *start = message_new("start");
-    json_add_text(start, "source", source_names[link->source]);
-    json_add_number(start, "interval_ms", (double)interval_ms(monitor));
-    json_add_clean_text(start, "sysfs_root", monitor->settings->sysfs_root);
-    json_add_clean_text(start, "proc_root", monitor->settings->proc_root);
-    cJSON_AddBoolToObject(start, "processes", monitor->settings->processes);
-    /* What a card lacks is logged by the daemon's first sampler that gets as far as a round. */
-    cJSON_AddBoolToObject(start, "log", monitor->settings->is_daemon && !link->round_ms);
-    child_send(link->sampler, start);
+    struct sampler_options options = {
+        .source = link->source,
+        .interval_ms = interval_ms(monitor),
+        .sysfs_root = monitor->settings->sysfs_root,
+        .proc_root = monitor->settings->proc_root,
+        .processes = monitor->settings->processes,
+        /* What a card lacks is logged by the daemon's first sampler that gets as far as a round. */
+        .log = monitor->settings->is_daemon && !link->round_ms,
+    };
+    child_send(link->sampler, protocol_encode_start(&options));
     child_set_deadline(link->sampler, FIRST_ROUND_MS);
+    link->rounds++; /* what the last sampler said in an unfinished round is not this one's word */
+    repeat_standing_orders(link);
+    if (link->source == SOURCE_NVML) {
+        /* NVML tells a new process nothing of earlier Xids. */
+        monitor_read_log(monitor);
+        xid_tally_stop_pairing(&monitor->xids, clock_now_ms());
+    }
 }

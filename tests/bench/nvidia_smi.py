@@ -9,7 +9,9 @@ import urllib.request
 from xml.etree import ElementTree
 
 MIB = 1 << 20
-WORDS = {"Active": 1, "Not Active": 0, "Enabled": 1, "Disabled": 0, "Yes": 1, "No": 0}
+WORDS = {"Active": 1, "Not Active": 0, "Enabled": 1, "Disabled": 0, "Yes": 1, "No": 0,
+         "None": 0, "Reset": 1, "Reboot": 2, "Pass-Through": 1, "VGPU": 1, "Completed": 1,
+         "In Progress": 0}
 REASONS = {"power_cap": "sw_power_cap", "thermal": "sw_thermal_slowdown",
            "sync_boost": "sync_boost",
            "hw_slowdown": "hw_slowdown", "hw_thermal": "hw_thermal_slowdown",
@@ -67,7 +69,19 @@ FIELDS = [
     ("page_retirement_pending", "retired_pages/pending_retirement", 1, 0),
     ("mig_enabled", "mig_mode/current_mig", 1, 0),
     ("display_active", "display_active", 1, 0),
+    ("power_limit_default_watts", "gpu_power_readings/default_power_limit", 1, 0),
+    ("recovery_action", "gpu_recovery_action", 1, 0),
+    ("fabric_ready", "fabric/state", 1, 0),
+    ("sram_threshold_exceeded", "ecc_errors/aggregate/sram_threshold_exceeded", 1, 0),
+    *((f"repair_pending.{part}", f"ecc_errors/{part}_repair_pending", 1, 0)
+      for part in ("channel", "tpc")),
+    *((f"spare_row_banks.{spare}",
+       f"remapped_rows/row_remapper_histogram/row_remapper_histogram_{spare}", 1, 0)
+      for spare in ("max", "high", "partial", "low", "none")),
+    ("guest", "gpu_virtualization_mode/virtualization_mode", 1, 0),
 ]
+TEXTS = {"serial": "serial", "firmware": "vbios_version", "part_number": "board_part_number",
+         "inforom_version": "inforom_version/img_version", "gsp_firmware": "gsp_firmware_version"}
 
 
 def number(text):
@@ -80,15 +94,15 @@ def main():
     gpu = ElementTree.fromstring(subprocess.check_output(["nvidia-smi", "-q", "-x"])).find("gpu")
     url = (sys.argv + ["http://localhost:8080"])[1]
     entry = json.load(urllib.request.urlopen(f"{url}/sensors"))["sensors"][0]
-    wrong = [key for key, path in (("serial", "serial"), ("firmware", "vbios_version"))
-             if entry[key] != gpu.findtext(path)]
+    wrong = [key for key, path in TEXTS.items() if (entry[key] or "N/A") != gpu.findtext(path)]
     for name, path, unit, slack in FIELDS:
         key, _, label = name.partition(".")
         ours = (entry[key] or {}).get(label) if label else entry[key]
         theirs = number(gpu.findtext(path) or "nan")
         if ours != theirs and (None in (ours, theirs) or not abs(ours / unit - theirs) <= slack):
             wrong.append(f"{name}: {ours}; nvidia-smi has {gpu.findtext(path)}")
-    print(f"{len(FIELDS) + 2 - len(wrong)} fields agree, {len(wrong)} differ", *wrong, sep="\n")
+    print(f"{len(FIELDS) + len(TEXTS) - len(wrong)} fields agree, {len(wrong)} differ", *wrong,
+          sep="\n")
     return bool(wrong)
 
 

@@ -1,4 +1,6 @@
 """Cards for the fake NVML (tests/fakes/nvml.c), and trees shaped like sysfs and procfs."""
+import time
+
 from machine import Fake, MachineTest, eventually
 
 MIB = 1 << 20
@@ -27,6 +29,10 @@ def sound_card(bus, **changes):
     return nvidia_card(bus, **{
         "ClockInfo": [1980, 1980, 2619, 1545], "CurrPcieLinkGeneration": 5, "CurrPcieLinkWidth": 16,
         "TotalEccErrors": [1, 0, 3, 0], "RemappedRows": [1, 0, 0, 0], **changes})
+
+
+def xid_line(bus, code, process="app"):
+    return f"NVRM: Xid (PCI:0000:{bus:02x}:00): {code}, pid=2409, name={process}, Ch 0000000a"
 
 
 def write_tree(root, files):
@@ -61,6 +67,14 @@ class SensorTest(MachineTest):
             write_tree(directory, {f"fdinfo/{number}": text})
             if not (directory / f"fd/{number}").is_symlink():
                 (directory / f"fd/{number}").symlink_to(f"/dev/dri/{node}")
+
+    def log_kernel(self, *messages, facility=0):
+        """Appends records to the kernel's log, in the format of /dev/kmsg."""
+        sequence = self.kernel_log.read_text().count("\n")
+        now_us = time.monotonic_ns() // 1000
+        with open(self.kernel_log, "a") as log:
+            log.writelines(f"{facility * 8 + 4},{sequence + place},{now_us},-;{message}\n"
+                           for place, message in enumerate(messages))
 
     def watch(self, *settings):
         return self.serve("sensors.interval=100ms", *settings)

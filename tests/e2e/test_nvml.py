@@ -52,26 +52,32 @@ class Nvml(SensorTest):
 
     def test_dcgm_exporters_series(self):
         fields = {82: 47, 138: 4096, 139: 4096}
-        self.add_nvml(nvidia_card(0x8d, UtilizationRates=[29, 58], GridLicensableFeatures_v4=1,
-                                  MemoryInfo_v2=[1024 * MIB, 16 * MIB, 100 * MIB + 5],
-                                  NvLinkState=[1], FieldValues=fields))
+        fake = self.add_nvml(nvidia_card(
+            0x8d, UtilizationRates=[29, 58], GridLicensableFeatures_v4=1, NvLinkState=[1],
+            MemoryInfo_v2=[1024 * MIB, 16 * MIB, 100 * MIB + 5], FieldValues=fields))
         daemon = self.watch("metrics.dcgm_names=on")
         self.reading(daemon, lambda entry: entry["activity_ratio"])
         labels = ('{gpu="0",UUID="GPU-1234abcd-1234-abcd-1234-abcdef12348d",'
                   'pci_bus_id="00000000:8D:00.0",device="nvidia147",modelName="Fake NVIDIA GPU",'
-                  f'hostname="{socket.gethostname()}",DCGM_FI_DRIVER_VERSION="1.2.3"}}')
+                  f'Hostname="{socket.gethostname()}",hostname="{socket.gethostname()}",'
+                  'DCGM_FI_DRIVER_VERSION="1.2.3"')
         self.assertEqual(
-            {name.removeprefix("DCGM_FI_").removesuffix(labels): value
+            {name.removeprefix("DCGM_FI_").replace(labels, "").removesuffix("}"): value
              for name, value in daemon.metrics().items() if name.startswith("DCGM")},
             {"DEV_SM_CLOCK": 1400, "DEV_MEM_CLOCK": 2619, "DEV_MEMORY_TEMP": 47, "DEV_GPU_TEMP": 41,
              "DEV_POWER_USAGE": 71.5, "DEV_TOTAL_ENERGY_CONSUMPTION": 123456, "DEV_GPU_UTIL": 29,
              "DEV_PCIE_REPLAY_COUNTER": 3, "DEV_MEM_COPY_UTIL": 58, "DEV_ENC_UTIL": 7,
-             "DEV_DEC_UTIL": 29, "DEV_XID_ERRORS": 0, "DEV_FB_FREE": 907, "DEV_FB_USED": 100,
+             "DEV_DEC_UTIL": 29, "DEV_FB_FREE": 907, "DEV_FB_USED": 100,
+             'DEV_XID_ERRORS,err_code="0",err_msg="No Error"': 0,
              "DEV_FB_RESERVED": 16, "DEV_VGPU_LICENSE_STATUS": 1, "DEV_ROW_REMAP_FAILURE": 0,
              "DEV_UNCORRECTABLE_REMAPPED_ROWS": 6, "DEV_CORRECTABLE_REMAPPED_ROWS": 5,
              "DEV_NVLINK_BANDWIDTH_TOTAL": 0, "PROF_GR_ENGINE_ACTIVE": 0.5,
              "PROF_PIPE_TENSOR_ACTIVE": 0.3, "PROF_DRAM_ACTIVE": 0.2,
              "PROF_PCIE_TX_BYTES": 2 * MIB, "PROF_PCIE_RX_BYTES": 3 * MIB})
+        fake.set(xids=[[0, 79]])
+        eventually(lambda: daemon.metrics().get(
+            f'DCGM_FI_DEV_XID_ERRORS{labels},err_code="79",'
+            'err_msg="the card has fallen off the bus"}') == 79)
 
     def test_a_card_under_two_platforms_has_one_record_and_one_lock(self):
         self.add_driver(driver(device(bus=1), name="rusticl"), "a")
@@ -119,7 +125,7 @@ class Nvml(SensorTest):
         for gone in ({"lost": True}, {"lost": True, "hidden": True}):
             fake.set(cards=[{**cards[0], **gone}] + cards[1:])
             self.assertHas(self.reading(daemon, lambda entry: not entry["up"]), device=GPU,
-                           temperature_celsius=None)
+                           temperature_celsius=None, failure="lost")
             metrics = daemon.metrics()
             self.assertEqual([metrics[series("up", card)] for card in (GPU, SECOND, THIRD)],
                              [0, 1, 1])
@@ -146,6 +152,7 @@ class Nvml(SensorTest):
         fake.set(cards=[nvidia_card(1, hang="PowerUsage")])
         metrics = eventually(lambda: (found := daemon.metrics())[series("up")] == 0 and found)
         self.assertNotIn(series("power_watts"), metrics)
+        self.assertHas(self.reading(daemon), failure=None)
         eventually(lambda: daemon.metrics()['clvitals_source_success{source="nvml"}'] == 0)
         fake.set()
         self.reading(daemon, lambda entry: entry["up"])
@@ -253,6 +260,11 @@ class Guard(SensorTest):
             self.nvml.set(cards=[nvidia_card(1, **seen)])
             for _ in range(2):
                 self.assertStatus(daemon.bench("pi", n=1000), "ok")
+
+    def test_the_kernels_pages_on_a_card_that_is_a_numa_node_are_not_busy(self):
+        self.add_driver(one_gpu())
+        self.add_nvml(nvidia_card(1, NumaNodeId=1, MemoryInfo_v2=[1024 * MIB, 0, 600 * MIB]))
+        self.assertStatus(self.watch().bench("pi", n=1000), "ok")
 
     def test_a_process_that_is_just_leaving_is_waited_for(self):
         daemon = self.start()

@@ -4,6 +4,7 @@ import shutil
 
 from fake_opencl import GPU, device, driver, one_gpu
 from fake_sensors import MIB, SensorTest, write_tree
+from machine import eventually
 
 AMD = {
     "product_name": "Fake Radeon", "unique_id": "a1b2", "gpu_busy_percent": 3,
@@ -40,7 +41,7 @@ class Sysfs(SensorTest):
             temperature_limit_celsius={"gpu": 100}, clock_hertz={"graphics": 5e8, "memory": 96e6},
             clock_max_hertz={"graphics": 2.1e9}, fan_speed_rpm={"0": 0}, pcie_generation=1,
             pcie_generation_max=4, pcie_width_lanes=8, energy_joules_total=None,
-            ecc_errors_total={"correctable": 7, "uncorrectable": 1})
+            ecc_errors_total={"correctable": 7, "uncorrectable": 1, "deferred": 9})
         self.assertHas(daemon.get(f"/devices/{GPU}"), name="Fake Radeon", platform_id=None,
                        global_memory_bytes=8192 * MIB, compute_units=None, fp64=None)
         self.assertPromtoolClean(daemon)
@@ -50,7 +51,7 @@ class Sysfs(SensorTest):
             return {"vendor": vendor, "current_link_width": lanes, "max_link_width": most_lanes,
                     "current_link_speed": f"{rate} GT/s PCIe",
                     "max_link_speed": f"{most_rate} GT/s PCIe"}
-        amd, intel, broadcom = "0x1002", "0x8086", "0x1000"
+        amd, intel, broadcom, chipset = "0x1002", "0x8086", "0x1000", "0x1022"
         in_radeon, in_arc = link(amd, 16, 32, 16, 32), link(intel, 1, 2.5, 1, 2.5)
         port, uplink = link(intel, 4, 16, 16, 16), link(broadcom, 16, 16, 16, 16)
         # From the root port down to the GPU; then lanes and generation, now and at most.
@@ -59,17 +60,24 @@ class Sysfs(SensorTest):
             ("amdgpu", [port, link(amd, 4, 16, 16, 32), in_radeon, in_radeon], [4, 4, 16, 4]),
             ("xe", [port, link(intel, 8, 16, 8, 16), in_arc, in_arc], [8, 4, 8, 4]),
             ("amdgpu", [port, uplink, uplink, link(amd, 2, 5, 16, 16)], [2, 2, 16, 4]),
+            # A Vega 10's own bridges, and then a chipset's, which have the same vendor.
+            ("amdgpu", [port, link(chipset, 4, 8, 16, 8), link(chipset, 16, 8, 16, 8),
+                        link(amd, 16, 8, 16, 8)], [4, 3, 16, 3]),
+            ("amdgpu", [port, {**link(chipset, 4, 16, 4, 16), "0000:0a:01.0/vendor": chipset,
+                               "0000:0a:02.0/vendor": chipset},
+                        link(chipset, 1, 8, 2, 8), link(amd, 1, 8, 16, 16)], [1, 3, 2, 3]),
         ]
         for number, (module, chain, _) in enumerate(cases, 1):
             directory = self.dir / "sys/devices" / str(number)
             for files in chain:
                 directory /= "below"
                 write_tree(directory, files)
-            card = self.add_pci(f"0000:0{number}:00.0", chain[-1]["vendor"], module, chain[-1])
+            card = self.add_pci(f"0000:0{number}:00.0", chain[-1]["vendor"], module,
+                                {**chain[-1], "hwmon/hwmon0/temp2_input": 40000})
             card.rename(directory.with_name("gpu"))
             card.symlink_to(directory.with_name("gpu"))
         daemon = self.watch()
-        self.reading(daemon)
+        eventually(lambda: len(daemon.get("/sensors")["sensors"]) == len(cases))
         found = daemon.get("/sensors")["sensors"]
         self.assertEqual([[entry[f"pcie_{name}"] for name in
                            ("width_lanes", "generation", "width_max_lanes", "generation_max")]
@@ -102,7 +110,7 @@ class Sysfs(SensorTest):
         self.reading(daemon, lambda entry: entry["utilization_ratio"])
         self.assertEqual(daemon.get("/devices")["devices"][0]["name"], "Fake Radeon")
         (card / "driver").unlink()
-        self.reading(daemon, lambda entry: entry["up"] is False)
+        self.assertHas(self.reading(daemon, lambda entry: entry["up"] is False), failure="lost")
 
     def test_the_guard_goes_by_utilisation_and_memory(self):
         self.add_driver(one_gpu())
@@ -156,7 +164,8 @@ class Sysfs(SensorTest):
                          [(1, 0.4), (7, 0.2)])
 
     def test_hidden_processes_make_the_totals_unknown(self):
-        self.add_pci("0000:01:00.0", "0x8086", "xe", {"drm/renderD129/dev": ""})
+        self.add_pci("0000:01:00.0", "0x8086", "xe",
+                     {"drm/renderD129/dev": "", "tile0/gt0/freq0/act_freq": 0})
         self.add_process(1, descriptors=[xe_client(1, 0, 1000, "3 MiB")])
         write_tree(self.dir / "proc", {"8/fd": "not a directory that we can open"})
         self.assertHas(self.reading(self.watch()), up=True, memory_used_bytes=None)
@@ -177,3 +186,102 @@ class Sysfs(SensorTest):
         shutil.copytree(devfreq / "fb000000.gpu", devfreq / "fc000000.gpu")
         self.assertEqual([entry["device"] for entry in self.watch().get("/sensors")["sensors"]],
                          ["sysfs-gpu-0", "sysfs-gpu-1"])
+
+    def test_a_gpu_on_a_chip_is_called_a_mali_only_if_it_is_one(self):
+        for name, module in (("3d00000.gpu", "adreno"), ("fb000000.gpu", "panthor")):
+            directory = self.dir / "sys/class/devfreq" / name
+            write_tree(directory, {"cur_freq": 200000000, "device/uevent": ""})
+            (directory / "device/driver").symlink_to(f"../drivers/{module}")
+        devices = self.watch().get("/devices")["devices"]
+        self.assertEqual([(entry["name"], entry["vendor"]) for entry in devices],
+                         [("adreno GPU", None), ("Arm Mali", "Arm")])
+
+    def test_panthor_is_timed_by_its_nanoseconds_and_not_its_cycles(self):
+        write_tree(self.dir / "sys/class/devfreq/fb000000.gpu",
+                   {"cur_freq": 200000000, "device/drm/renderD128/dev": ""})
+        text = "drm-client-id:\t4\ndrm-engine-panthor:\t{} ns\ndrm-cycles-panthor:\t{}"
+        self.add_process(1, descriptors=[("renderD128", text.format(0, 0))])
+        daemon = self.serve("sensors.interval=1s")
+        self.reading(daemon)
+        self.add_process(1, descriptors=[("renderD128", text.format(10**12, 1000))])
+        self.assertHas(self.reading(daemon, lambda entry: entry["utilization_ratio"]),
+                       utilization_ratio=1)
+
+    def test_a_card_on_a_driver_that_is_not_read_is_named(self):
+        self.add_pci("0000:01:00.0", "0x1002", "radeon", {})
+        self.add_pci("0000:02:00.0", "0x10de", "nouveau", {})
+        self.add_pci("0000:03:00.0", "0x10de", "vfio-pci", {})
+        self.add_pocl()
+        daemon = self.watch()
+        self.assertEqual(
+            [(found["code"], found["message"]) for found in daemon.get("/devices")["problems"]],
+            [("unsupported_driver", f"the card at {address} is on the {module} driver, whose "
+              "sensors are not read")
+             for address, module in (("0000:01:00.0", "radeon"), ("0000:02:00.0", "nouveau"))])
+        self.assertEqual(daemon.children("sampler"), [])
+
+    def test_a_battlemage_has_its_real_power_its_limit_and_every_fan(self):
+        card = self.add_pci("0000:01:00.0", "0x8086", "xe", {
+            f"hwmon/hwmon0/{name}": value for name, value in {
+                "energy1_input": 0, "energy2_input": 29000000, "power1_cap": 190000000,
+                "fan1_input": 0, "fan2_input": 418, "fan3_input": 0, "temp2_input": 46000,
+                "temp2_crit": 100000}.items()})
+        daemon = self.watch()
+        self.assertHas(self.reading(daemon), energy_joules_total=29, power_limit_watts=190,
+                       fan_speed_rpm={"0": 0, "1": 418, "2": 0},
+                       temperature_limit_celsius={"gpu": 100})
+        write_tree(card, {"hwmon/hwmon0/energy2_input": 33000000})
+        self.reading(daemon, lambda entry: entry["power_peak_watts"])
+
+    def test_amd_has_its_printed_serial_and_no_sensor_that_is_not_fitted(self):
+        self.add_amd(**{"serial_number": "692251001124", "product_number": "102-G30211",
+                        "hwmon/hwmon7/temp3_input": 0,
+                        "hwmon/hwmon7/power1_cap_default": 130000000})
+        self.assertHas(self.reading(self.watch()), serial="692251001124", unique_id="a1b2",
+                       part_number="102-G30211", power_limit_default_watts=130,
+                       temperature_celsius={"gpu": 45, "junction": 51.5})
+
+    def test_amd_errors_in_aca_files_and_bad_pages(self):
+        card = self.add_amd(**{
+            "ras/aca_umc": "ue: 7\nce: 1\nde: 2", "ras/aca_sdma": "ue: 0\nce: 3\nde: 0",
+            "ras/gpu_vram_bad_pages": "\n".join(f"0x0000000{page} : 0x00001000 : {state}"
+                                                for page, state in enumerate("RRRPF"))})
+        daemon = self.watch()
+        # A block that has a file of each kind counts once.
+        self.assertHas(self.reading(daemon),
+                       ecc_errors_total={"correctable": 10, "uncorrectable": 1, "deferred": 9},
+                       bad_pages={"retired": 3, "pending": 1, "unreservable": 1})
+        for path in card.glob("ras/*_err_count"):
+            path.unlink()
+        self.assertHas(self.reading(self.watch()),
+                       ecc_errors_total={"correctable": 4, "uncorrectable": 7, "deferred": 2})
+
+    def test_a_card_whose_sensors_fail_or_give_511_degrees_is_unreadable(self):
+        card = self.add_amd()
+        intel = self.add_pci("0000:02:00.0", "0x8086", "i915", {"drm/card0/gt_act_freq_mhz": 300})
+        daemon = self.watch()
+        self.reading(daemon, lambda entry: entry["up"], 1)
+        silent = {name: "" for name in AMD if "_input" in name or "average" in name
+                  or name == "gpu_busy_percent"}
+        for change in (silent, {"hwmon/hwmon7/temp1_input": 511000}):
+            write_tree(card, change)
+            self.assertHas(self.reading(daemon, lambda entry: not entry["up"]), serial="a1b2",
+                           failure="unreadable", temperature_celsius=None)
+            self.assertHas(self.reading(self.watch()), up=False)
+            write_tree(card, AMD)
+            self.assertHas(self.reading(daemon, lambda entry: entry["up"]), failure=None)
+        write_tree(intel, {"drm/card0/gt_act_freq_mhz": ""})
+        self.reading(daemon, lambda entry: entry["failure"] == "unreadable", 1)
+
+    def test_a_model_in_the_hosts_memory_makes_an_idle_gpu_busy(self):
+        self.add_driver(driver(device(bus=1), device(bus=2)))
+        self.add_amd(mem_info_gtt_total=96 * 1024 * MIB, mem_info_gtt_used=40 * 1024 * MIB,
+                     gpu_busy_percent=0)
+        self.add_pci("0000:02:00.0", "0x8086", "i915",
+                     {"drm/card0/gt_act_freq_mhz": 0, "drm/renderD129/dev": ""})
+        self.add_process(1, descriptors=[
+            ("renderD129", "drm-client-id:\t4\ndrm-total-system0:\t40960 MiB")])
+        daemon = self.serve("bench.max_parallel=2")
+        for result in daemon.finish(daemon.submit("pi", "gpus", n=1000, seconds=0))["results"]:
+            self.assertStatus(result, "device_busy")
+            self.assertIn("40960 MiB of the host's memory", result["message"])

@@ -1,7 +1,26 @@
 /* A fake NVML. Its script (script.h) has "cards", each with its calls' answers under their names
- * less "nvmlDeviceGet": a number, a text, or a list by the call's argument or outputs. A call with
- * no answer is not supported. A card may be "lost", or "hidden" from the count, and may have the
- * usual faults. "xids" lists [card, code], and each is delivered once. Many symbols are missing. */
+ * less "nvmlDeviceGet" or "nvmlDevice": a number, a text, or a list by the call's argument or
+ * outputs. A call with no answer is not supported, and many symbols are missing. Such as:
+ *
+ *   "FieldValues": {230: 1, 91: 18, 221: [0, 7]}   by field id; a list is by link
+ *   "NvLinkState": [1, 0, null]                    null is "not supported"
+ *   "GpuFabricInfoV": [state, status, health mask, health summary]
+ *   "RowRemapperHistogram": [max, high, partial, low, none]
+ *   "RepairStatus": [channel, tpc]
+ *   "SramEccErrorStatus": 1                        the threshold is exceeded
+ *   "ValidateInforom": 14                          its code; 0 is valid, and 14 corrupt
+ *   "UnrepairableMemoryFlag_v1": 1, "VirtualizationMode": 1, "NumaNodeId": 2
+ *
+ * Besides the usual faults, such as "errors": {call: code}, a card may have:
+ *
+ *   "lost": true         every call says so
+ *   "failing": CODE      every call gives that code, but for those that name the card
+ *   "unopenable": CODE   it is counted, and asking for its handle gives that code
+ *   "hidden": true       it is not counted
+ *   "fabric_version": 2  the newest version of the fabric query that its driver knows
+ *
+ * Beside "cards", "driver_version" is a text, and "xids" lists [card's position, code]. Each Xid is
+ * delivered once in each process, so a test that starts another sampler takes them out first. */
 #include "script.h"
 
 #include "sensors/nvml_api.h"
@@ -12,7 +31,6 @@
 #include <time.h>
 
 enum {
-    NOT_SUPPORTED = 3,
     TIMEOUT = 10,
     MIG_STEP = 1000, /* a handle is 1 + the card's position + MIG_STEP * (1 + the MIG device's) */
 };
@@ -27,15 +45,27 @@ static const cJSON *card_of(nvml_device handle)
                              : cJSON_GetArrayItem(script_item(card, "mig"), number / MIG_STEP - 1);
 }
 
+static bool names_the_card(const char *call)
+{
+    static const char *const calls[] = {"PciInfo_v3", "Name", "UUID", "Serial", "MinorNumber"};
+    for (size_t i = 0; i < sizeof calls / sizeof *calls; i++)
+        if (strcmp(call, calls[i]) == 0)
+            return true;
+    return false;
+}
+
 static int answer(nvml_device handle, const char *name, const cJSON **item)
 {
     const cJSON *card = card_of(handle);
     int code = script_fault(card, name);
     *item = script_item(card, name);
-    return script_flag(card, "lost") ? NV_ERROR_GPU_IS_LOST
-           : code                    ? code
-           : *item                   ? 0
-                                     : NOT_SUPPORTED;
+    if (script_flag(card, "lost"))
+        return NV_ERROR_GPU_IS_LOST;
+    if (!code && !names_the_card(name))
+        code = (int)script_number(card, "failing", 0);
+    if (!code && !*item)
+        code = NV_ERROR_NOT_SUPPORTED;
+    return code;
 }
 
 static nvml_u64 at(const cJSON *item, unsigned index)
@@ -62,7 +92,7 @@ static nvml_u64 at(const cJSON *item, unsigned index)
 #define TWO(name) CALL(name, (unsigned *out, unsigned *other), *out = *other = at(item, 0))
 #define BY_ARGUMENT(name)                                                                          \
     CALL(name, (unsigned which, unsigned *out), *out = at(item, which);                            \
-         code = *out == ~0U ? NOT_SUPPORTED : 0)
+         code = *out == ~0U ? NV_ERROR_NOT_SUPPORTED : 0)
 
 static void list_processes(const cJSON *list, unsigned *count, struct nvml_process *out)
 {
@@ -85,7 +115,7 @@ static void read_field(const cJSON *fields, struct nvml_field *field)
 {
     char key[16];
     snprintf(key, sizeof key, "%u", field->fieldId);
-    field->nvmlReturn = script_item(fields, key) ? 0 : NOT_SUPPORTED;
+    field->nvmlReturn = script_item(fields, key) ? 0 : NV_ERROR_NOT_SUPPORTED;
     field->valueType = NV_VALUE_TYPE_UNSIGNED_LONG_LONG;
     field->value.ullVal = at(script_item(fields, key), field->scopeId);
 }
@@ -98,12 +128,26 @@ static nvml_u64 energy_mj(const cJSON *item)
     return at(item, 0) + (now.tv_sec * 10 + now.tv_nsec / 100000000) * at(item, 1) * 100;
 }
 
+static int read_fabric(nvml_device handle, const cJSON *item, struct nvml_fabric *out)
+{
+    unsigned version = out->version >> 24;
+    if (version > script_number(card_of(handle), "fabric_version", 3))
+        return NV_ERROR_ARGUMENT_VERSION_MISMATCH;
+    out->state = at(item, 0);
+    out->status = (int)at(item, 1);
+    out->healthMask = at(item, 2);
+    if (version >= 3)
+        out->healthSummary = at(item, 3);
+    return 0;
+}
+
 // clang-format off
-TEXT(Name) TEXT(UUID) TEXT(Serial) TEXT(VbiosVersion)
+TEXT(Name) TEXT(UUID) TEXT(Serial) TEXT(VbiosVersion) TEXT(BoardPartNumber) TEXT(InforomImageVersion)
 ONE(MinorNumber) ONE(PowerUsage) ONE(EnforcedPowerLimit) ONE(PerformanceState) ONE(NumFans)
 ONE(CurrPcieLinkGeneration) ONE(CurrPcieLinkWidth) ONE(MaxPcieLinkGeneration) ONE(MaxPcieLinkWidth)
 ONE(PcieReplayCounter) ONE(DisplayActive) ONE(GpuInstanceId) ONE(ComputeInstanceId)
-ONE(RetiredPagesPendingStatus) ONE(MemoryBusWidth)
+ONE(RetiredPagesPendingStatus) ONE(MemoryBusWidth) ONE(PowerManagementDefaultLimit)
+ONE(VirtualizationMode) ONE(NumaNodeId) ONE(UnrepairableMemoryFlag_v1)
 WIDE(CurrentClocksThrottleReasons)
 TWO(EncoderUtilization) TWO(DecoderUtilization) TWO(EccMode) TWO(MigMode)
 BY_ARGUMENT(Temperature) BY_ARGUMENT(TemperatureThreshold) BY_ARGUMENT(ClockInfo)
@@ -118,6 +162,14 @@ CALL(RetiredPages, (unsigned cause, unsigned *count, nvml_u64 *addresses), *coun
      code = *count ? NV_ERROR_INSUFFICIENT_SIZE : 0)
 CALL(RemappedRows, (unsigned *a, unsigned *b, unsigned *c, unsigned *d),
      *a = at(item, 0); *b = at(item, 1); *c = at(item, 2); *d = at(item, 3))
+CALL(GspFirmwareVersion, (char *out), snprintf(out, 64, "%s", item->valuestring))
+CALL(RowRemapperHistogram, (struct nvml_spare_rows *out), out->max = at(item, 0); out->high = at(item, 1);
+     out->partial = at(item, 2); out->low = at(item, 3); out->none = at(item, 4))
+CALL(SramEccErrorStatus, (struct nvml_sram *out), out->bThresholdExceeded = at(item, 0))
+CALL(RepairStatus, (struct nvml_repairs *out), out->bChannelRepairPending = at(item, 0);
+     out->bTpcRepairPending = at(item, 1))
+CALL(GpuFabricInfoV, (struct nvml_fabric *out), code = read_fabric(handle, item, out))
+CALL(GpuFabricInfo, (struct nvml_fabric_v1 *out), out->state = at(item, 0); out->status = (int)at(item, 1))
 CALL(FieldValues, (int count, struct nvml_field *field), read_field(item, field))
 CALL(GridLicensableFeatures_v4, (struct nvml_licences *out), out->isGridLicenseSupported = 1;
      out->licensableFeaturesCount = 1; out->gridLicensableFeatures[0].featureState = at(item, 0))
@@ -133,8 +185,16 @@ int nvmlInit_v2(void)
 
 int nvmlSystemGetDriverVersion(char *out, unsigned size)
 {
-    snprintf(out, size, "1.2.3");
+    const char *version = script_text(script(), "driver_version");
+    snprintf(out, size, "%s", version[0] ? version : "1.2.3");
     return 0;
+}
+
+int nvmlDeviceValidateInforom(nvml_device handle)
+{
+    const cJSON *item = NULL;
+    int code = answer(handle, "ValidateInforom", &item);
+    return code ? code : (int)at(item, 0);
 }
 
 /* The handle at an index, or with none the count. */
@@ -160,7 +220,9 @@ int nvmlDeviceGetCount_v2(unsigned *count)
 
 int nvmlDeviceGetHandleByIndex_v2(unsigned index, nvml_device *out)
 {
-    return index < walk(index, out) ? 0 : NV_ERROR_NOT_FOUND;
+    if (index >= walk(index, out))
+        return NV_ERROR_NOT_FOUND;
+    return (int)script_number(card_of(*out), "unopenable", 0);
 }
 
 int nvmlDeviceGetMigDeviceHandleByIndex(nvml_device handle, unsigned index, nvml_device *out)

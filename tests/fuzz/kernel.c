@@ -2,6 +2,8 @@
 #include "fuzz.h"
 
 #include "base/mem.h"
+#include "base/text.h"
+#include "sensors/kernel_log.h"
 #include "sensors/sysfs_card.h"
 
 #include <math.h>
@@ -23,6 +25,26 @@ static void expect_sound_reading(struct reading *reading)
     reading_free(reading);
 }
 
+static void expect_sound_event(void *context, struct gpu_event *event)
+{
+    char address[PCI_ADDRESS_SIZE];
+    pci_address_parse(event->pci_address, address);
+    assert(address[0] && strcmp(address, event->pci_address) == 0);
+    assert(event->log_sequence > 0 && event->count == 1);
+    assert(text_is_utf8(event->text) && !strpbrk(event->text, "\r\n\033"));
+}
+
+static void follow_kernel_log(void)
+{
+    char path[64];
+    snprintf(path, sizeof path, "%s/kmsg", fuzz_directory);
+    struct kernel_log log = {.path = path, .on_event = expect_sound_event};
+    kernel_log_open(&log);
+    kernel_log_read(&log);
+    assert(log.caught_up);
+    kernel_log_close(&log);
+}
+
 /* The input is the files' contents in turn, with a bar between two. There is one of each format. */
 void fuzz_sysfs(char *text, size_t length)
 {
@@ -36,20 +58,29 @@ void fuzz_sysfs(char *text, size_t length)
                                         "ras/umc_err_count",
                                         "load",
                                         "class/thermal/thermal_zone0/type",
-                                        "class/thermal/thermal_zone0/temp"};
+                                        "class/thermal/thermal_zone0/temp",
+                                        "ras/aca_gfx",
+                                        "ras/gpu_vram_bad_pages",
+                                        "aer_dev_fatal",
+                                        "cpuinfo",
+                                        "kmsg"};
     const char *end = text + length;
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         char *bar = memchr(text, '|', (size_t)(end - text));
         fuzz_write_file(names[i], text, (size_t)((bar ? bar : end) - text));
         text = bar ? bar + 1 : text;
     }
-    for (enum sysfs_driver driver = DRIVER_AMDGPU; driver <= DRIVER_MALI; driver++) {
+    for (enum sysfs_driver driver = DRIVER_AMDGPU; driver <= DRIVER_DEVFREQ; driver++) {
         struct sysfs_card card = {.directory = fuzz_directory, .driver = driver};
-        struct reading reading = {0};
-        sysfs_read(&card, fuzz_directory, &(struct order){LOOK_ROUND}, &reading);
-        expect_sound_reading(&reading);
+        struct sampler_options options = {.sysfs_root = fuzz_directory,
+                                          .proc_root = fuzz_directory};
+        struct card_report report = {0};
+        sysfs_read(&card, &options, &(struct look){.kind = LOOK_ROUND}, &report);
+        expect_sound_reading(&report.reading);
         reading_free(&card.slow);
+        reading_free(&card.errors);
     }
+    follow_kernel_log();
 }
 
 /* Two scans of one client, with a bar between them. */
@@ -75,9 +106,10 @@ void fuzz_fdinfo(char *text, size_t length)
     struct reading reading = {0};
     fdinfo_add_totals(&card.clients, &reading);
     expect_sound_reading(&reading);
-    cJSON *report = cJSON_CreateObject();
-    fdinfo_add_processes(&card.clients, fuzz_directory, report);
-    expect_sound_json(report);
+    struct card_report report = {0};
+    fdinfo_add_processes(&card.clients, fuzz_directory, &report);
+    expect_sound_json(protocol_encode_card(&report));
+    card_report_free(&report);
     free(card.clients.items);
     free(card.last_clients.items);
 }

@@ -13,21 +13,29 @@ STRUCTS = {
     "margin": "MarginTemperature", "field": "FieldValue", "process": "ProcessInfo",
     "process_use": "ProcessUtilizationSample", "event": "EventData", "gpm_support": "GpmSupport",
     "gpm_metric": "GpmMetric", "gpm_query": "GpmMetricsGet", "licence": "GridLicensableFeature",
-    "licences": "GridLicensableFeatures",
+    "licences": "GridLicensableFeatures", "spare_rows": "RowRemapperHistogramValues",
+    "sram": "EccSramErrorStatus", "repairs": "RepairStatus", "fabric": "GpuFabricInfo_v3",
+    "fabric_v1": "GpuFabricInfo", "unrepairable": "UnrepairableMemoryStatus_v1",
 }
 CONSTANTS = {
     "EVENT_XID": "nvmlEventTypeXidCriticalError",
+    "FABRIC_VERSION_2": "nvmlGpuFabricInfo_v2",
     **{f"REASON_{ours}": f"nvmlClocksThrottleReason{theirs}" for ours, theirs in {
         "APPLICATION_CLOCKS": "ApplicationsClocksSetting", "POWER_CAP": "SwPowerCap",
         "HW_SLOWDOWN": "HwSlowdown", "SYNC_BOOST": "SyncBoost", "SW_THERMAL": "SwThermalSlowdown",
         "HW_THERMAL": "HwThermalSlowdown", "POWER_BRAKE": "HwPowerBrakeSlowdown",
         "DISPLAY_CLOCKS": "DisplayClockSetting"}.items()},
 }
+# A header from before driver 590 lacks this, and its claims are then left out.
+NEWEST = "UnrepairableMemory"
 
 
 def claims(text):
     yield "NV_STRUCT_VERSION(struct nvml_memory, 2U) == nvmlMemory_v2"
     yield "NV_STRUCT_VERSION(struct nvml_margin, 1U) == nvmlMarginTemperature_v1"
+    yield "NV_STRUCT_VERSION(struct nvml_sram, 1U) == nvmlEccSramErrorStatus_v1"
+    yield "NV_STRUCT_VERSION(struct nvml_repairs, 1U) == nvmlRepairStatus_v1"
+    yield "NV_STRUCT_VERSION(struct nvml_fabric, 3U) == nvmlGpuFabricInfo_v3"
     for name in re.findall(r"NV_(\w+) =", text):
         yield f"(long)NV_{name} == (long){CONSTANTS.get(name, 'NVML_' + name)}"
     for name, body in re.findall(r"^struct nvml_(\w+) \{(.*?)^\};", text, re.M | re.S):
@@ -42,6 +50,9 @@ def main():
     found = list(claims(HEADER.read_text()))
     sources = "".join(path.read_text() for path in HEADER.parent.glob("nvml*.c"))
     found += [f"sizeof(&{call})" for call in set(re.findall(r'"(nvml[A-Z]\w+)"', sources))]
+    if NEWEST not in Path(sys.argv[1], "nvml.h").read_text(errors="replace"):
+        print(f"this header has no {NEWEST}, so that is not checked")
+        found = [claim for claim in found if NEWEST not in claim]
     program = f'#include <stddef.h>\n#include <nvml.h>\n#include "{HEADER}"\n' + "".join(
         f'_Static_assert({claim}, "{claim}");\n' for claim in found)
     subprocess.run(["cc", "-fsyntax-only", "-w", "-I", sys.argv[1], "-x", "c", "-"], input=program,
