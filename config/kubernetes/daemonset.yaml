@@ -42,6 +42,8 @@ spec:
             - --listen=0.0.0.0:8080
             - --set=http.token_file=/run/secrets/clvitals/token
             - --set=sensors.sysfs_root=/host/sys
+            # Only a privileged container may open /dev/kmsg. Without it, Xids come from NVML alone.
+            - --set=sensors.kernel_log=
           env:
             - {name: NVIDIA_VISIBLE_DEVICES, value: all}
           ports:
