@@ -103,12 +103,24 @@ static void find_domain(const struct card *cards, const struct inventory *invent
     }
 }
 
+/* Any driver that gives two devices one address has left their domains out. */
+static bool shares_address(const struct inventory *inventory, const struct device *device)
+{
+    for (size_t i = 0; i < inventory->device_count; i++) {
+        const struct device *other = inventory->devices[i];
+        if (other != device && other->platform == device->platform &&
+            strcmp(other->listed_pci_address, device->listed_pci_address) == 0)
+            return true;
+    }
+    return false;
+}
+
 static void find_address(const struct card *cards, const struct inventory *inventory,
                          struct device *device)
 {
     if (device->listed_pci_address[0]) {
         memcpy(device->pci_address, device->listed_pci_address, PCI_ADDRESS_SIZE);
-        if (device->lacks_pci_domain)
+        if (device->lacks_pci_domain || shares_address(inventory, device))
             find_domain(cards, inventory, device);
         return;
     }

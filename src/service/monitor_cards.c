@@ -32,10 +32,9 @@ static size_t count_cards(const struct card *list)
     return count;
 }
 
-static struct card *move_card(struct card **place, struct card **to_list)
+static struct card *move_card(struct card *card, struct card **from_list, struct card **to_list)
 {
-    struct card *card = *place;
-    *place = card->next;
+    *find_place(from_list, card->key) = card->next;
     card->next = NULL;
     *find_place(to_list, card->key) = card;
     return card;
@@ -68,7 +67,7 @@ static void vacate_old_slot(struct sampler_link *link, const struct card_report 
         return;
     forget_card(monitor, old);
     old->device = &old->own;
-    move_card(find_place(&monitor->cards, old->key), &monitor->vacated);
+    move_card(old, &monitor->cards, &monitor->vacated);
 }
 
 /* NULL if the report is not to have a record. */
@@ -82,9 +81,11 @@ static struct card *add_card(struct sampler_link *link, const struct card_report
     /* A sampler goes on reporting the slot that a card has moved from. */
     if (report->failure == CARD_FAILURE_LOST && find_elsewhere(monitor, report))
         return NULL;
-    struct card **vacated = find_place(&monitor->vacated, report->key);
-    if (*vacated)
-        return report->failure == CARD_FAILURE_LOST ? NULL : move_card(vacated, &monitor->cards);
+    struct card *vacated = *find_place(&monitor->vacated, report->key);
+    if (vacated && report->failure == CARD_FAILURE_LOST)
+        return NULL;
+    if (vacated)
+        return move_card(vacated, &monitor->vacated, &monitor->cards);
     if (count_cards(monitor->cards) + count_cards(monitor->vacated) >= MAX_CARDS)
         return NULL;
     struct card *card = card_new(link->source, sources[link->source]->name, report->key);

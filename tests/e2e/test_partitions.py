@@ -28,10 +28,12 @@ class Partitions(SensorTest):
 
     def test_four_cards_that_differ_only_in_their_domain(self):
         self.add_driver(driver(*[rocm_device(2)] * 4))
+        self.add_driver(driver(*[device(bus=2)] * 4, name="rusticl"), "second")
         for domain in range(4):
             self.add_instinct(f"000{domain}:02:00.0", busy=90 if domain == 2 else 0)
         daemon = self.watch("bench.max_parallel=4")
-        self.assertEqual(self.listings(daemon), [(card, None) for card in MI300A])
+        self.assertEqual(self.listings(daemon), [(card, None) for card in MI300A]
+                         + [(f"{card}-rusticl", card) for card in MI300A])
         self.assertEqual([entry["device"] for entry in daemon.get("/sensors")["sensors"]], MI300A)
         self.assertEqual(self.statuses(daemon),
                          dict(zip(MI300A, ["ok", "ok", "device_busy", "ok"])))
