@@ -15,11 +15,20 @@
 static const char plain_target[] = "\n.target sm_90";
 static const char hiding_mark[] = "//sm_90a ";
 
-/* The caller frees the text. NULL if it is not PTX for sm_90. */
+/* Before PTX 8.5 (driver 555), a tensor map's strides were counted in another unit. */
+static bool is_too_old(const char *ptx)
+{
+    static const char directive[] = "\n.version ";
+    const char *version = strstr(ptx, directive);
+    return strstr(ptx, "tensormap.") &&
+           (!version || strtod(version + strlen(directive), NULL) < 8.5);
+}
+
+/* The caller frees the text. NULL if it is not PTX for sm_90, or is too old. */
 static char *edit(const char *ptx)
 {
     const char *rest = strstr(ptx, plain_target);
-    if (!rest)
+    if (!rest || is_too_old(ptx))
         return NULL;
     rest += strlen(plain_target);
     struct buffer edited = {0};
@@ -52,7 +61,8 @@ cl_program compute_retarget(struct compute *compute, cl_program plain)
     char *ptx = edit(binary);
     free(binary);
     if (!ptx) {
-        compute_fail(compute, RESULT_BUILD_FAILED, "the program's binary is not PTX for sm_90");
+        compute_fail(compute, RESULT_BUILD_FAILED,
+                     "the program's binary is not PTX for sm_90 of a late enough version");
         return NULL;
     }
     size_t size = strlen(ptx) + 1;
