@@ -1,24 +1,23 @@
-/* What the matrix products share. All matrices are stored by rows, in the type REAL; halves are
- * only moved here, as ushort.
- *
- * The multiplying kernels read whole tiles with no bounds checks. An operand that is not already
- * whole tiles in the right orientation is first packed so, and that is part of the timed work. */
+/* What the kernels of the matrix product share, after matrix_numbers.cl. All matrices are stored by
+ * rows. An operand that a kernel cannot read as it is stored is first packed, and that is part of
+ * the timed work. */
 
-/* out (rows x columns, padded with zeros) = in, or its transpose; by tiles of 32 x 32. */
-KERNEL gemm_pack(uint first_group, global const REAL *restrict in, uint rows, uint columns,
-                 uint transposed, global REAL *restrict out, uint padded_rows, uint padded_columns)
+#ifdef TRANSPOSES
+/* out (rows x columns, padded with zeros) = the transpose of in; by tiles of 32 x 32. */
+KERNEL gemm_transpose(uint first_group, global const operand_t *restrict in, uint rows,
+                      uint columns, global operand_t *restrict out, uint padded_rows,
+                      uint padded_columns)
 {
-    local REAL tile[32][33];
+    local operand_t tile[32][33];
     uint across = (padded_columns + 31) / 32;
     uint top = GROUP_ID / across * 32;
     uint left = GROUP_ID % across * 32;
     _Pragma("unroll 8") for (uint i = LOCAL_ID; i < 1024; i += GROUP)
     {
-        uint y = transposed ? i % 32 : i / 32;
-        uint x = transposed ? i / 32 : i % 32;
-        index_t at = transposed ? (index_t)(left + x) * rows + top + y
-                                : (index_t)(top + y) * columns + left + x;
-        tile[y][x] = top + y < rows && left + x < columns ? in[at] : 0;
+        uint y = i % 32;
+        uint x = i / 32;
+        tile[y][x] =
+            top + y < rows && left + x < columns ? in[(index_t)(left + x) * rows + top + y] : 0;
     }
     barrier(CLK_LOCAL_MEM_FENCE);
     _Pragma("unroll 8") for (uint i = LOCAL_ID; i < 1024; i += GROUP)
@@ -27,13 +26,57 @@ KERNEL gemm_pack(uint first_group, global const REAL *restrict in, uint rows, ui
             out[(index_t)(top + i / 32) * padded_columns + left + i % 32] = tile[i / 32][i % 32];
     }
 }
+#endif
 
-/* Which tile a group computes. Groups that run together take a block of 8 rows of tiles, so that
- * they share operands in the cache. */
-INLINE uint2 tile_of(uint group, uint down, uint across)
+#ifdef PAD_DEPTH
+/* Operands narrower than a word move a word at a time, wherever their rows begin. */
+#if OPERAND_BYTES < 4
+#define PER_UNIT (4 / OPERAND_BYTES)
+typedef uint unit_t;
+
+INLINE uint read_unit(global const uint *in, index_t at, uint wanted)
 {
-    uint top = group / (8 * across) * 8;
-    uint rows = min(down - top, 8U);
+    uint skipped = at % PER_UNIT;
+    uint low = in[at / PER_UNIT];
+    uint high = skipped + wanted > PER_UNIT ? in[at / PER_UNIT + 1] : 0;
+    uint unit = upsample(high, low) >> 8 * OPERAND_BYTES * skipped;
+    return unit & 0xffffffffU >> 8 * OPERAND_BYTES * (PER_UNIT - wanted);
+}
+#else
+#define PER_UNIT 1U
+typedef operand_t unit_t;
+#define read_unit(in, at, wanted) (in)[at]
+#endif
+
+/* out (rows x columns, padded with zeros) = in. A work-item moves PAD_DEPTH units. */
+KERNEL gemm_pad(uint first_group, global const unit_t *restrict in, uint rows, uint columns,
+                global unit_t *restrict out, uint padded_rows, uint padded_columns)
+{
+    uint across = padded_columns / PER_UNIT;
+    index_t first = GROUP_ID * PAD_DEPTH * GROUP + LOCAL_ID;
+    unit_t units[PAD_DEPTH];
+    UNROLL for (uint i = 0; i < PAD_DEPTH; i++)
+    {
+        index_t row = (first + i * GROUP) / across;
+        uint column = (first + i * GROUP) % across * PER_UNIT;
+        units[i] = row < rows && column < columns ? read_unit(in, row * columns + column,
+                                                              min(columns - column, (uint)PER_UNIT))
+                                                  : 0;
+    }
+    UNROLL for (uint i = 0; i < PAD_DEPTH; i++)
+    {
+        if (first + i * GROUP < (index_t)padded_rows * across)
+            out[first + i * GROUP] = units[i];
+    }
+}
+#endif
+
+/* Which tile a group computes. Groups that run together take a band of rows of tiles, so that they
+ * share operands in the cache. */
+INLINE uint2 tile_of(uint group, uint down, uint across, uint band)
+{
+    uint top = group / (band * across) * band;
+    uint rows = min(down - top, band);
     uint within = group - top * across;
     return (uint2)(top + within % rows, within / rows);
 }
@@ -45,66 +88,42 @@ INLINE uint2 tile_of(uint group, uint down, uint across)
 #define AWAIT_COPIES(pending) asm volatile("cp.async.wait_group %0;" ::"n"(pending) : "memory")
 #endif
 
-/* burn repeats the top half of A in the bottom half, so the halves of the product must be equal to
- * the last bit, although different compute units make them. */
-KERNEL burn_repeat(uint first_group, global REAL *a, index_t count, global uint *errors)
+/* alpha sum + beta C, for one element. C is not read if beta is 0. It leaves the compiler no choice
+ * of what to fuse, as an element must come out the same at any place in a tile. */
+INLINE sum_t scaled(sum_t sum, global const result_t *c, index_t at, sum_t alpha, sum_t beta)
 {
-    for (index_t i = GROUP_ID * 4096 + LOCAL_ID; i < min(GROUP_ID * 4096 + 4096, count); i += GROUP)
-        a[count + i] = a[i];
-    if (ITEM_ID == 0)
-        *errors = 0;
+    return beta != 0 ? SUM_MULTIPLY_ADD(alpha, sum, beta * result_value(c[at])) : alpha * sum;
 }
 
-KERNEL burn_compare(uint first_group, global const REAL *d, index_t count, global uint *errors)
+INLINE void finish(global result_t *d, global const result_t *c, index_t at, sum_t sum, sum_t alpha,
+                   sum_t beta)
 {
-    uint found = 0;
-    for (index_t i = GROUP_ID * 4096 + LOCAL_ID; i < min(GROUP_ID * 4096 + 4096, count); i += GROUP)
-        found |= d[i] != d[count + i];
-    if (found)
-        *errors = 1;
-}
-
-/* For a library that works in place. */
-KERNEL gemm_copy(uint first_group, global const REAL *in, index_t count, global REAL *out)
-{
-    for (index_t i = GROUP_ID * 4096 + LOCAL_ID; i < min(GROUP_ID * 4096 + 4096, count); i += GROUP)
-        out[i] = in[i];
-}
-
-#ifdef HALVES
-typedef float scalar;
-#else
-typedef REAL scalar;
-#endif
-
-/* Writes one element of D = alpha sum + beta C. C is not read if beta is 0. */
-INLINE void finish(global REAL *d, global const REAL *c, index_t at, scalar sum, scalar alpha,
-                   scalar beta)
-{
-#ifdef HALVES
-    d[at] = pack_halves(alpha * sum + (beta != 0 ? beta * unpack_halves(c[at]).x : 0), 0);
-#else
-    d[at] = alpha * sum + (beta != 0 ? beta * c[at] : 0);
-#endif
+    d[at] = ROUND_RESULT(scaled(sum, c, at, alpha, beta));
 }
 
 #ifdef JOIN_DEPTH
-/* Finishes D from sums that were left apart: in parts, where k was split because D has too few
- * tiles to fill the device, or in rows that were padded to whole vectors. */
-KERNEL gemm_join(uint first_group, global const scalar *restrict parts, uint splits, uint m, uint n,
-                 uint padded_n, global const REAL *restrict c, global REAL *restrict d,
-                 scalar alpha, scalar beta)
+/* The multiplying kernel leaves its sums apart, in place of D, for gemm_join. */
+#define DELIVER(d, c, split, count, at, sum, alpha, beta)                                          \
+    ((global sum_t *)(d))[(index_t)(split) * (count) + (at)] = (sum)
+
+/* Finishes D from those sums: in parts, where k was split because D has too few tiles to fill the
+ * device, or in rows that were padded to whole vectors. */
+KERNEL gemm_join(uint first_group, global const sum_t *restrict parts, uint splits, uint m, uint n,
+                 uint padded_n, global const result_t *restrict c, global result_t *restrict d,
+                 sum_t alpha, sum_t beta)
 {
     UNROLL for (uint k = 0; k < JOIN_DEPTH; k++)
     {
         index_t at = (GROUP_ID * JOIN_DEPTH + k) * GROUP + LOCAL_ID;
         index_t inside = min(at, (index_t)m * n - 1);
-        global const scalar *part = parts + inside + inside / n * (padded_n - n);
-        scalar sum = *part;
+        global const sum_t *part = parts + inside + inside / n * (padded_n - n);
+        sum_t sum = *part;
         _Pragma("unroll 8") for (uint split = 1; split < splits; split++) sum +=
             part[(index_t)split * m * padded_n];
         if (at == inside)
             finish(d, c, at, sum, alpha, beta);
     }
 }
+#else
+#define DELIVER(d, c, split, count, at, sum, alpha, beta) finish(d, c, at, sum, alpha, beta)
 #endif

@@ -1,68 +1,108 @@
-/* D = alpha A B + beta C in halves on NVIDIA's matrix units, where A is m x lda and B is k x ldb.
+/* D = alpha A B + beta C by NVIDIA's mma, where A is m x lda. B is k x ldb, or with B_BY_K, which
+ * operands of one or four bytes need, n x ldb. Both are whole tiles.
  *
- * A group makes a tile of BM x BN, and each of its warps TM x TN of it. Slabs of 64 values of k go
- * to local memory in rows of 8 pieces of 16 bytes. Each piece's place is XORed with its row, so
- * that the 8 rows that ldmatrix reads at once lie in different banks. As in gemm_tiled.cl, slabs
- * and fragments are both fetched ahead. */
+ * A group makes a tile of BM x BN, and each of its warps TM x TN of it. Slabs of 128 bytes of k go
+ * to local memory in rows of 8 pieces of 16 bytes. Each piece's place is XORed with bits of its
+ * row, so that what a warp reads at once lies in different banks. As in gemm_tiled.cl, slabs and
+ * fragments are both fetched ahead. */
 
+#define PIECE (16 / OPERAND_BYTES)
 #define A_PIECES (BM * 8)
 #define B_PIECES (BN * 8)
 #define STAGE_BYTES (16 * (A_PIECES + B_PIECES))
+
+/* Where a row of B's slab begins. Without B_BY_K the slab is blocks of BK columns and BK rows. */
+#if B_BY_K
+#define B_ROW(row) ((index_t)(row)*ldb)
+#else
+#define B_ROW(row) ((index_t)((row) % BK) * ldb + (row) / BK * BK)
+#endif
 
 #define LOAD_MATRICES(r, address, how)                                                             \
     asm volatile("ldmatrix.sync.aligned.m8n8.x4" how ".shared.b16 {%0,%1,%2,%3}, [%4];"            \
                  : "=r"(r[0]), "=r"(r[1]), "=r"(r[2]), "=r"(r[3])                                  \
                  : "r"(address))
+#define LOAD_DOUBLES(r, first, second)                                                             \
+    asm volatile("ld.shared.v2.b32 {%0,%1}, [%4]; ld.shared.v2.b32 {%2,%3}, [%5];"                 \
+                 : "=&r"(r[0]), "=&r"(r[1]), "=r"(r[2]), "=r"(r[3])                                \
+                 : "r"(first), "r"(second))
 
-/* One of a slab's four parts. B's slab is blocks of 64 columns, each of 64 rows. */
+/* READ_A and READ_B get 16 rows or columns for one of a slab's four steps. They begin from a lane's
+ * own place, A_PLACE or B_PLACE. */
+#if OPERAND_BYTES == 8
+/* A step takes the values 0, 1, 8 and 9 of k, plus twice its number. */
+#define B_SWIZZLE(row) ((row) % 2 * 2 + (row) / 8 % 2 * 4)
+#define A_PLACE ((top + lane / 4) * 128 + (lane / 2 % 2 * 4 ^ lane / 4) * 16 + lane % 2 * 8)
+#define B_PLACE                                                                                    \
+    ((left + lane / 2 % 2 * 8 + lane % 2) * 128 + (lane / 8 ^ lane % 4 * 2) * 16 + lane / 4 % 2 * 8)
+#define READ_A(r, from, step, i)                                                                   \
+    LOAD_DOUBLES(r, (from) + (place_a ^ (step)*16) + (i)*2048,                                     \
+                 (from) + (place_a ^ (step)*16) + (i)*2048 + 1024)
+#define READ_B(r, from, step, j)                                                                   \
+    LOAD_DOUBLES(r, (from) + place_b + (step)*256 + (j)*2048,                                      \
+                 (from) + (place_b ^ 64) + (step)*256 + (j)*2048)
+#else
+#define B_SWIZZLE(row) ((row) % 8)
+#define A_PLACE ((top + lane % 16) * 128 + (lane / 16 ^ lane % 8) * 16)
+#define READ_A(r, from, step, i) LOAD_MATRICES(r, (from) + (place_a ^ (step)*32) + (i)*2048, "")
+#if B_BY_K
+#define B_PLACE ((left + lane / 16 * 8 + lane % 8) * 128 + (lane / 8 % 2 ^ lane % 8) * 16)
+#define READ_B(r, from, step, j) LOAD_MATRICES(r, (from) + (place_b ^ (step)*32) + (j)*2048, "")
+#else
+#define B_PLACE ((left / 64 * 64 + lane % 16) * 128 + ((left % 64 / 8 + lane / 16) ^ lane % 8) * 16)
+#define READ_B(r, from, step, j)                                                                   \
+    LOAD_MATRICES(r, (from) + (place_b ^ (j)*32) + (step)*2048, ".trans")
+#endif
+#endif
+
+#define READ_FRAGMENTS(buffer, stage, step)                                                        \
+    UNROLL for (uint i = 0; i < TM / 16; i++) READ_A(part_a[buffer][i], stage, step, i);           \
+    UNROLL for (uint j = 0; j < TN / 16; j++)                                                      \
+        READ_B(part_b[buffer][j], (stage) + A_PIECES * 16, step, j);
+
+/* One of a slab's four parts. */
 #define FETCH(stage, part)                                                                         \
     if (unfetched > 0) {                                                                           \
         UNROLL for (uint i = 0; i < A_PIECES / GROUP; i++) if (i % 4 == (part))                    \
-            COPY_ASYNC(target + (stage) + i * GROUP * 16, a + (index_t)i * (GROUP / 8) * lda);     \
+            COPY_ASYNC(target_a + (stage) + i * GROUP * 16, a + (index_t)i * (GROUP / 8) * lda);   \
         UNROLL for (uint i = 0; i < B_PIECES / GROUP; i++) if (i % 4 == (part))                    \
-            COPY_ASYNC(target + (stage) + (A_PIECES + i * GROUP) * 16,                             \
-                       b + (index_t)(i * (GROUP / 8) % 64) * ldb + i * (GROUP / 8) / 64 * 64);     \
+            COPY_ASYNC(target_b + (stage) + i * GROUP * 16, b + B_ROW(i * (GROUP / 8)));           \
     }
 #define FETCHED()                                                                                  \
-    a += 64;                                                                                       \
-    b += (index_t)64 * ldb;                                                                        \
+    a += BK;                                                                                       \
+    b += B_BY_K ? BK : (index_t)BK * ldb;                                                          \
     unfetched--;                                                                                   \
     COMMIT_COPIES()
 
-#define READ_FRAGMENTS(buffer, stage, step)                                                        \
-    UNROLL for (uint i = 0; i < TM / 16; i++)                                                      \
-        LOAD_MATRICES(part_a[buffer][i], (stage) + (read_a ^ (step)*32) + i * 16 * 128, "");       \
-    UNROLL for (uint j = 0; j < TN / 16; j++)                                                      \
-        LOAD_MATRICES(part_b[buffer][j], (stage) + (read_b ^ j * 32) + (step)*16 * 128, ".trans");
-
-KERNEL gemm_mma(uint first_group, global const ushort *a, uint lda, global const ushort *b,
-                uint ldb, global const ushort *c, global ushort *d, uint m, uint n, uint slabs,
-                uint split_slabs, float alpha, float beta)
+KERNEL gemm_mma(uint first_group, global const operand_t *a, uint lda, global const operand_t *b,
+                uint ldb, global const result_t *c, global result_t *d, uint m, uint n, uint slabs,
+                uint split_slabs, sum_t alpha, sum_t beta)
 {
     local uint4 memory[STAGES * STAGE_BYTES / 16] __attribute__((aligned(128)));
     uint part_a[2][TM / 16][4], part_b[2][TN / 16][4];
-    float sums[TM / 16][TN / 8][4];
+    team_sums sums[TM / 16][TN / 8];
 
     uint down = (m + BM - 1) / BM;
-    uint tiles = down * (ldb / BN);
-    uint split = (uint)GROUP_ID / tiles;
-    uint2 tile = tile_of((uint)GROUP_ID % tiles, down, ldb / BN);
+    uint across = (n + BN - 1) / BN;
+    uint split = (uint)GROUP_ID / (down * across);
+    uint2 tile = tile_of((uint)GROUP_ID % (down * across), down, across, 8);
     uint lane = LOCAL_ID % 32;
     uint top = LOCAL_ID / 32 / (BN / TN) * TM;
     uint left = LOCAL_ID / 32 % (BN / TN) * TN;
-    index_t first_k = (index_t)split * split_slabs * 64;
-    a += (index_t)(tile.x * BM + LOCAL_ID / 8) * lda + first_k + LOCAL_ID % 8 * 8;
-    b += (first_k + LOCAL_ID / 8) * ldb + tile.y * BN + LOCAL_ID % 8 * 8;
+    uint own_row = LOCAL_ID / 8;
+    index_t first_k = (index_t)split * split_slabs * BK;
+    a += (index_t)(tile.x * BM + own_row) * lda + first_k + LOCAL_ID % 8 * PIECE;
+    b += B_BY_K ? (index_t)tile.y * BN * ldb + first_k : first_k * ldb + tile.y * BN;
+    b += B_ROW(own_row) + LOCAL_ID % 8 * PIECE;
     uint base = (uint)memory;
-    uint target = LOCAL_ID / 8 * 128 + (LOCAL_ID % 8 ^ LOCAL_ID / 8 % 8) * 16;
-    uint read_a = (top + lane % 16) * 128 + (lane / 16 ^ lane % 8) * 16;
-    uint read_b = A_PIECES * 16 + (left / 64 * 64 + lane % 16) * 128 +
-                  ((left % 64 / 8 + lane / 16) ^ lane % 8) * 16;
+    uint target_a = own_row * 128 + (LOCAL_ID % 8 ^ own_row % 8) * 16;
+    uint target_b = A_PIECES * 16 + own_row * 128 + (LOCAL_ID % 8 ^ B_SWIZZLE(own_row)) * 16;
+    uint place_a = A_PLACE;
+    uint place_b = B_PLACE;
     int count = min(split_slabs, slabs - split * split_slabs);
     int unfetched = count;
 
-    UNROLL for (uint i = 0; i < TM * TN / 32; i++) sums[i / 4 / (TN / 8)][i / 4 % (TN / 8)][i % 4] =
-        0;
+    UNROLL for (uint i = 0; i < TM * TN / 128; i++) sums[i / (TN / 8)][i % (TN / 8)] = 0;
     UNROLL for (uint stage = 0; stage < STAGES - 1; stage++)
     {
         UNROLL for (uint part = 0; part < 4; part++) FETCH(base + stage * STAGE_BYTES, part)
@@ -90,8 +130,7 @@ KERNEL gemm_mma(uint first_group, global const ushort *a, uint lda, global const
             UNROLL for (uint i = 0; i < TM / 16; i++)
             {
                 UNROLL for (uint j = 0; j < TN / 8; j++)
-                    MMA(sums[i][j], part_a[step % 2][i], part_b[step % 2][j / 2][j % 2 * 2],
-                        part_b[step % 2][j / 2][j % 2 * 2 + 1]);
+                    MULTIPLY(sums[i][j], part_a[step % 2][i], part_b[step % 2][j / 2] + j % 2 * 2);
             }
         }
     }
@@ -103,23 +142,21 @@ KERNEL gemm_mma(uint first_group, global const ushort *a, uint lda, global const
         {
             uint column = tile.y * BN + left + j * 8 + lane % 4 * 2;
             index_t at = (index_t)row * n + column;
-            float2 pair = (float2)(sums[i / 2][j][i % 2 * 2], sums[i / 2][j][i % 2 * 2 + 1]);
+            JOIN(SUM_TYPE, 2) pair = i % 2 ? sums[i / 2][j].hi : sums[i / 2][j].lo;
             if (row >= m || column >= n)
                 continue;
-#if defined(SPLIT)
-            global float *parts = (global float *)d + (index_t)split * m * n;
-            parts[at] = pair.x;
-            if (column + 1 < n)
-                parts[at + 1] = pair.y;
-#elif defined(WHOLE_VECTORS)
-            pair *= alpha;
-            if (beta != 0)
-                pair += beta * unpack_halves(*(global const uint *)(c + at));
-            *(global uint *)(d + at) = pack_halves(pair.x, pair.y);
+#ifdef WHOLE_PAIRS
+            pair.x = scaled(pair.x, c, at, alpha, beta);
+            pair.y = scaled(pair.y, c, at + 1, alpha, beta);
+#if RESULT_BYTES == 2
+            *(global uint *)(d + at) = round_pair(pair.x, pair.y);
 #else
-            finish(d, c, at, pair.x, alpha, beta);
+            *(global JOIN(SUM_TYPE, 2) *)(d + at) = pair;
+#endif
+#else
+            DELIVER(d, c, split, (index_t)m * n, at, pair.x, alpha, beta);
             if (column + 1 < n)
-                finish(d, c, at + 1, pair.y, alpha, beta);
+                DELIVER(d, c, split, (index_t)m * n, at + 1, pair.y, alpha, beta);
 #endif
         }
     }

@@ -3,8 +3,8 @@
  * in the order in which it reads them. */
 
 /* out[panel][k][x] = in[(panel * width + x) * x_step + k * k_step], or 0 past the edge. */
-INLINE void pack_panel(index_t item, global const REAL *in, uint extent, uint k, uint x_step,
-                       uint k_step, uint width, global REAL *out)
+INLINE void pack_panel(index_t item, global const sum_t *in, uint extent, uint k, uint x_step,
+                       uint k_step, uint width, global sum_t *out)
 {
     uint parts = (k + PANEL_K - 1) / PANEL_K;
     index_t first_x = item / parts * width;
@@ -17,21 +17,21 @@ INLINE void pack_panel(index_t item, global const REAL *in, uint extent, uint k,
     }
 }
 
-KERNEL panel_pack_a(uint first_group, global const REAL *in, uint m, uint k, uint x_step,
-                    uint k_step, global REAL *out)
+KERNEL panel_pack_a(uint first_group, global const sum_t *in, uint m, uint k, uint x_step,
+                    uint k_step, global sum_t *out)
 {
     pack_panel(ITEM_ID, in, m, k, x_step, k_step, DEPTH, out);
 }
 
-KERNEL panel_pack_b(uint first_group, global const REAL *in, uint n, uint k, uint x_step,
-                    uint k_step, global REAL *out)
+KERNEL panel_pack_b(uint first_group, global const sum_t *in, uint n, uint k, uint x_step,
+                    uint k_step, global sum_t *out)
 {
     pack_panel(ITEM_ID, in, n, k, x_step, k_step, 2 * WIDTH, out);
 }
 
-KERNEL gemm_panel(uint first_group, global const REAL *a, global const VECTOR(REAL) * b,
-                  global const REAL *c, global REAL *d, uint m, uint n, uint k, REAL alpha,
-                  REAL beta)
+KERNEL gemm_panel(uint first_group, global const sum_t *a, global const VECTOR(SUM_TYPE) * b,
+                  global const sum_t *c, global sum_t *d, uint m, uint n, uint k, sum_t alpha,
+                  sum_t beta)
 {
     /* Neighbouring work-items share B's panel, which so stays in the cache. */
     uint down = (m + DEPTH - 1) / DEPTH;
@@ -41,20 +41,20 @@ KERNEL gemm_panel(uint first_group, global const REAL *a, global const VECTOR(RE
         return;
     a += (index_t)top * k;
     b += left / WIDTH * k;
-    VECTOR(REAL) sums[DEPTH][2];
+    VECTOR(SUM_TYPE) sums[DEPTH][2];
     UNROLL for (uint i = 0; i < DEPTH; i++) sums[i][0] = sums[i][1] = 0;
     for (uint p = 0; p < k; p++, a += DEPTH, b += 2) {
-        VECTOR(REAL) first = b[0];
-        VECTOR(REAL) second = b[1];
+        VECTOR(SUM_TYPE) first = b[0];
+        VECTOR(SUM_TYPE) second = b[1];
         UNROLL for (uint i = 0; i < DEPTH; i++)
         {
-            sums[i][0] = MULTIPLY_ADD((VECTOR(REAL))a[i], first, sums[i][0]);
-            sums[i][1] = MULTIPLY_ADD((VECTOR(REAL))a[i], second, sums[i][1]);
+            sums[i][0] = MULTIPLY_ADD((VECTOR(SUM_TYPE))a[i], first, sums[i][0]);
+            sums[i][1] = MULTIPLY_ADD((VECTOR(SUM_TYPE))a[i], second, sums[i][1]);
         }
     }
     union {
-        VECTOR(REAL) vectors[DEPTH][2];
-        REAL elements[DEPTH][2 * WIDTH];
+        VECTOR(SUM_TYPE) vectors[DEPTH][2];
+        sum_t elements[DEPTH][2 * WIDTH];
     } tile;
     UNROLL for (uint i = 0; i < 2 * DEPTH; i++) tile.vectors[i / 2][i % 2] = sums[i / 2][i % 2];
     uint rows = min((uint)DEPTH, m - top);

@@ -1,16 +1,15 @@
 /* D = alpha A' B + beta C for GPUs, where A is k x lda, B is k x ldb, and 4 divides n.
+ * Both are whole tiles, and all numbers are of the type sum_t.
  *
  * A group makes a tile of BM x BN from slabs of BK rows of A and B in local memory, and a work-item
  * TM x TN of it in registers, as blocks of 4 x 4. Two pipelines hide the waits: later slabs are
  * fetched, and the next row is read from local memory, while this row is multiplied. */
 
-typedef JOIN(REAL, 4) real4;
-
 #define ITEMS_ACROSS (BN / TN)
 #define ITEMS_DOWN (BM / TM)
 
 /* Slabs move in pieces of 16 bytes. */
-#define PIECE (16 / sizeof(REAL))
+#define PIECE (16 / sizeof(sum_t))
 #define A_PIECES (BK * BM / PIECE / GROUP)
 #define B_PIECES (BK * BN / PIECE / GROUP)
 #define SOURCE(from, width, ld, i)                                                                 \
@@ -42,7 +41,7 @@ typedef JOIN(REAL, 4) real4;
     b += unfetched > 0 ? BK * ldb : 0;                                                             \
     COMMIT_COPIES()
 
-INLINE void spread(REAL *to, real4 from)
+INLINE void spread(sum_t *to, sum4_t from)
 {
     to[0] = from.s0;
     to[1] = from.s1;
@@ -57,7 +56,7 @@ INLINE void spread(REAL *to, real4 from)
         spread(row_b[buffer] + 4 * j, slab_b[stage][(row) * (BN / 4) + j * ITEMS_ACROSS + x]);
 
 /* Back and forth, to reuse an operand. Unrolled loops with no choice in them compile sooner. */
-INLINE void add_products(REAL sums[TM][TN], const REAL *a, const REAL *b)
+INLINE void add_products(sum_t sums[TM][TN], const sum_t *a, const sum_t *b)
 {
     UNROLL for (uint i = 0; i < TM; i += 2)
     {
@@ -67,19 +66,19 @@ INLINE void add_products(REAL sums[TM][TN], const REAL *a, const REAL *b)
     }
 }
 
-KERNEL gemm_tiled(uint first_group, global const REAL *a, uint lda, global const REAL *b, uint ldb,
-                  global const REAL *c, global REAL *d, uint m, uint n, uint slabs,
-                  uint split_slabs, REAL alpha, REAL beta)
+KERNEL gemm_tiled(uint first_group, global const sum_t *a, uint lda, global const sum_t *b,
+                  uint ldb, global const sum_t *c, global sum_t *d, uint m, uint n, uint slabs,
+                  uint split_slabs, sum_t alpha, sum_t beta)
 {
-    local real4 slab_a[STAGES][BK * BM / 4];
-    local real4 slab_b[STAGES][BK * BN / 4];
+    local sum4_t slab_a[STAGES][BK * BM / 4];
+    local sum4_t slab_b[STAGES][BK * BN / 4];
     uint4 held_a[A_PIECES], held_b[B_PIECES];
-    REAL row_a[2][TM], row_b[2][TN];
-    REAL sums[TM][TN];
+    sum_t row_a[2][TM], row_b[2][TN];
+    sum_t sums[TM][TN];
 
     uint tiles = (lda / BM) * (ldb / BN);
     uint split = (uint)GROUP_ID / tiles;
-    uint2 tile = tile_of((uint)GROUP_ID % tiles, lda / BM, ldb / BN);
+    uint2 tile = tile_of((uint)GROUP_ID % tiles, lda / BM, ldb / BN, 8);
     /* 32 neighbours cover 4 x 8 places, in an order in which pairs of them read the same address.
      */
     uint y = LOCAL_ID / 32 / (ITEMS_ACROSS / 8) * 4 + LOCAL_ID % 32 / 16 * 2 + LOCAL_ID % 2;
@@ -128,11 +127,13 @@ KERNEL gemm_tiled(uint first_group, global const REAL *a, uint lda, global const
             uint column = tile.y * BN + (j / 4 * ITEMS_ACROSS + x) * 4;
             index_t at = (index_t)row * n + column;
             if (row < m && column < n) {
-                real4 value =
-                    alpha * (real4)(sums[i][j], sums[i][j + 1], sums[i][j + 2], sums[i][j + 3]);
-                if (beta != 0)
-                    value += beta * *(global const real4 *)(c + at);
-                *(global real4 *)(d + at) = value;
+                sum4_t value = (sum4_t)(sums[i][j], sums[i][j + 1], sums[i][j + 2], sums[i][j + 3]);
+                if (beta != 0) /* as in scaled() */
+                    value =
+                        MULTIPLY_ADD((sum4_t)alpha, value, beta * *(global const sum4_t *)(c + at));
+                else
+                    value *= alpha;
+                *(global sum4_t *)(d + at) = value;
             }
         }
     }

@@ -1,5 +1,5 @@
 /* blas: the same product through CLBlast, as programs that use OpenCL get it. */
-#include "bench/gemm/product.h"
+#include "bench/gemm/comparison.h"
 
 #include "base/clock.h"
 #include "bench/stage.h"
@@ -20,7 +20,7 @@ enum {
 struct blas {
     struct product product;
     void *function;
-    bool has_run;
+    bool has_twin;
 };
 
 static void prepare(struct plan *plan)
@@ -31,40 +31,66 @@ static void prepare(struct plan *plan)
     /* Only now, after the driver: Intel's does not load once the C++ library is in the process. */
     void *library = dlopen("libclblast.so.1", RTLD_NOW | RTLD_LOCAL);
     if (library)
-        blas->function =
-            dlsym(library, product->precision == PRECISION_FP64 ? "CLBlastDgemm" : "CLBlastSgemm");
-    if (!blas->function)
+        blas->function = dlsym(library, product->precision->id == PRECISION_FP64 ? "CLBlastDgemm"
+                                                                                 : "CLBlastSgemm");
+    if (!blas->function) {
         plan_fail(plan, RESULT_UNSUPPORTED, "CLBlast is not installed (libclblast1): %s",
                   dlerror());
-    else if (product_declare(plan, product) && product->beta)
-        plan_step(plan, PHASE_TIMED, "gemm_copy", product_copy_groups(product->d->count),
-                  ARGS(ARRAY(product->c), INDEX(product->d->count), ARRAY(product->d)));
+        return;
+    }
+    if (!product_declare(plan, product))
+        return;
+    product->order_may_vary = true;
+    plan->source = "\n"; /* it has no kernels but the shared ones */
+    comparison_add_first_steps(plan, product);
+    if (product->beta)
+        comparison_add_copy_of_c(plan, product);
+    comparison_add_last_steps(plan, product);
 }
 
 #define CALL_GEMM(real)                                                                            \
-    ((GEMM_TYPE(real))blas->function)(                                                             \
-        LAYOUT_ROW_MAJOR, p->trans_a ? TRANSPOSE_YES : TRANSPOSE_NO,                               \
-        p->trans_b ? TRANSPOSE_YES : TRANSPOSE_NO, p->m, p->n, p->k, (real)p->alpha, p->a->memory, \
-        0, p->trans_a ? p->m : p->k, p->b->memory, 0, p->trans_b ? p->k : p->n, (real)p->beta,     \
-        p->d->memory, 0, p->n, compute_queue_address(plan->compute), NULL)
+    ((GEMM_TYPE(real))blas->function)(LAYOUT_ROW_MAJOR, p->trans_a ? TRANSPOSE_YES : TRANSPOSE_NO, \
+                                      p->trans_b ? TRANSPOSE_YES : TRANSPOSE_NO, p->m, p->n, p->k, \
+                                      (real)p->alpha, p->a.array->memory, 0,                       \
+                                      p->trans_a ? p->m : p->k, p->b.array->memory, 0,             \
+                                      p->trans_b ? p->k : p->n, (real)p->beta, p->d.array->memory, \
+                                      0, p->n, compute_queue_address(plan->compute), NULL)
 
-static void launch(struct plan *plan)
+static void multiply(struct plan *plan, const struct blas *blas)
 {
-    struct blas *blas = plan->state;
     const struct product *p = &blas->product;
-    stage_enqueue(plan, PHASE_TIMED, NULL);
     if (!plan_ok(plan))
         return;
-    double start_s = clock_now_s();
-    int status = p->precision == PRECISION_FP64 ? CALL_GEMM(double) : CALL_GEMM(float);
-    if (!blas->has_run) /* the first call compiles */
-        plan->build_s += clock_now_s() - start_s;
-    blas->has_run = true;
+    int status = p->precision->id == PRECISION_FP64 ? CALL_GEMM(double) : CALL_GEMM(float);
     if (status)
         plan_fail(plan,
                   status == STATUS_TEMPORARY_ALLOCATION ? RESULT_OUT_OF_MEMORY
                                                         : RESULT_DRIVER_ERROR,
                   "CLBlast gave status %d", status);
+}
+
+/* The library's call is no step, so the set-up runs again with it, in the untimed first pass. */
+static void make_twin(struct plan *plan, const struct blas *blas)
+{
+    for (struct step *step = plan->steps; step && plan_ok(plan); step = step->next) {
+        if (step == blas->product.keeping) {
+            double start_s = clock_now_s();
+            multiply(plan, blas);
+            plan->build_s += clock_now_s() - start_s; /* the first call compiles */
+        }
+        if (step->phase == PHASE_SETUP)
+            stage_enqueue_step(plan, step, NULL);
+    }
+}
+
+static void launch(struct plan *plan)
+{
+    struct blas *blas = plan->state;
+    if (!blas->has_twin)
+        make_twin(plan, blas);
+    blas->has_twin = true;
+    stage_enqueue(plan, PHASE_TIMED, NULL);
+    multiply(plan, blas);
     stage_wait(plan, NULL);
 }
 
@@ -78,4 +104,5 @@ const struct workload blas_workload = {
              .variants = VARIANTS({"clblast", .group = 64, .width = 1, .depth = 1})},
     .prepare = prepare,
     .launch = launch,
+    .verify = comparison_verify,
 };

@@ -1,11 +1,10 @@
 #include "bench/gemm/product.h"
 
-#include "base/embed.h"
-#include "base/mem.h"
+#include "bench/gemm/comparison.h"
 
 #include <math.h>
 
-EMBED(gemm_source, "kernels/gemm.cl");
+EMBED_KERNELS(gemm_source, PRECISION_FILES KERNEL_FILE("gemm.cl") KERNEL_FILE("gemm_verify.cl"));
 
 const struct param_spec product_m = {"m", PARAM_COUNT, "Rows of the result", 1, 1 << 24};
 const struct param_spec product_n = {"n", PARAM_COUNT, "Columns of the result", 1, 1 << 24};
@@ -17,49 +16,36 @@ const struct param_spec product_trans_b = {"trans_b", PARAM_FLAG, "B is stored a
 const struct param_spec product_alpha = {"alpha", PARAM_REAL, "Factor of the product",
                                          -1e6,    1e6,        "1"};
 const struct param_spec product_beta = {"beta", PARAM_REAL, "Factor of C", -1e6, 1e6, "0"};
-const struct param_spec product_precision = {
-    "precision", PARAM_CHOICE, "fp16 runs on matrix units, with single-precision sums",
-    .fallback = "fp32", .choices = CHOICES("fp32", "fp64", "fp16")};
 
 /* Those with a depth work by panels, and the others by tiles. */
-const struct variant product_variants[] = {
-    {"ptx", TRAIT_PTX80, .group = 256, .width = 1},
-    {"cpu", .suits = TRAIT_CPU, .group = 1, .depth = 12},
-    {"tiled", .suits = TRAIT_GPU, .group = 256, .width = 1},
-    {"portable", .group = 64, .width = 4, .depth = 4},
-    {0},
+const struct variant product_variants[VARIANT_COUNT + 1] = {
+    [VARIANT_WGMMA] = {"wgmma", TRAIT_PTX80 | TRAIT_SM90A, .group = 256, .width = 1},
+    [VARIANT_PTX] = {"ptx", TRAIT_PTX80, .group = 256, .width = 1},
+    [VARIANT_CPU] = {"cpu", .suits = TRAIT_CPU, .group = 1, .depth = 12},
+    [VARIANT_TILED] = {"tiled", .suits = TRAIT_GPU, .group = 256, .width = 1},
+    [VARIANT_PORTABLE] = {"portable", .group = 64, .width = 4, .depth = 4},
 };
 
-static const struct {
-    enum element element;
-    const char *definitions;
-    double tolerance;
-} formats[] = {
-    [PRECISION_FP32] = {ELEMENT_F32, "REAL=float", 1e-6},
-    [PRECISION_FP64] = {ELEMENT_F64, "REAL=double", 1e-14},
-    [PRECISION_FP16] = {ELEMENT_F16, "REAL=ushort -DHALVES", 1e-3},
-};
-
-double product_default_side(struct plan *plan, enum precision precision)
+uint64_t product_default_side(struct plan *plan, const struct precision *precision, uint64_t wanted)
 {
-    uint64_t side = plan->traits->shares_host_memory ? 1024 : 4096;
-    uint64_t size = element_bytes(formats[precision].element);
+    uint64_t side = plan->traits->shares_host_memory ? 1024 : wanted;
+    uint64_t size = format_bytes(precision->results);
     for (uint64_t bytes = plan_default_bytes(plan, side * side * size, 6);
          side * side * size > bytes;)
         side /= 2;
-    return (double)side;
+    return side;
 }
 
 void product_read(struct plan *plan, struct product *product)
 {
     struct params *params = &plan->params;
-    product->precision = (enum precision)params_count(params, "precision");
+    product->precision = precision_read(params, PRECISION_FP32);
     /* A size that is left out is the same as the first that is given. */
     double side = params_number(params, "m");
     side = side ? side : params_number(params, "n");
     side = side ? side : params_number(params, "k");
-    side = side ? side : product_default_side(plan, product->precision);
-    product->distinct_rows = product->m = (uint64_t)params_choose(params, "m", side);
+    side = side ? side : (double)product_default_side(plan, product->precision, 4096);
+    product->m = (uint64_t)params_choose(params, "m", side);
     product->n = (uint64_t)params_choose(params, "n", side);
     product->k = (uint64_t)params_choose(params, "k", side);
     product->trans_a = params_count(params, "trans_a");
@@ -68,63 +54,108 @@ void product_read(struct plan *plan, struct product *product)
     product->beta = params_number(params, "beta");
 }
 
-static struct expected reference(const struct plan *plan, uint64_t index)
+bool product_check_range(const struct precision *precision, uint64_t k, double alpha, double beta,
+                         struct error *error)
 {
-    const struct product *product = plan->state;
-    uint64_t row = index / product->n % product->distinct_rows;
-    uint64_t column = index % product->n;
-    double sum = 0;
-    double size = 0;
-    for (uint64_t p = 0; p < product->k; p++) {
-        double term = array_value(product->a,
-                                  product->trans_a ? p * product->m + row : row * product->k + p) *
-                      array_value(product->b, product->trans_b ? column * product->k + p
-                                                               : p * product->n + column);
-        sum += term;
-        size += fabs(term);
-    }
-    double rest = product->beta ? product->beta * array_value(product->c, index) : 0;
-    double value = product->alpha * sum + rest;
-    size = fabs(product->alpha) * size + fabs(rest);
-    /* A half is rounded once, at the end; its sum is far more exact than that. */
-    return (struct expected){value, product->precision == PRECISION_FP16
-                                        ? fabs(value) + size / 256 + 0x1p-14
-                                        : size + 1e-30};
+    /* The sums of random terms stay within 3 sqrt(k), which is nine standard deviations. */
+    if (precision->results == FORMAT_F16 &&
+        fabs(alpha) * 3 * sqrt(fmax((double)k, 1)) + fabs(beta) > 65000)
+        return FAIL(error, "invalid_parameter",
+                    "the result could pass 65504, the limit of fp16; lower alpha or beta");
+    if (precision->results == FORMAT_S32 && (alpha != trunc(alpha) || beta != trunc(beta)))
+        return FAIL(error, "invalid_parameter", "with int8, alpha and beta must be whole numbers");
+    return true;
+}
+
+static uint64_t words_of(struct plan *plan, unsigned format, uint64_t rows, uint64_t columns)
+{
+    /* The harness decides this by words, of which there may be fewer than elements. */
+    if (rows * columns >= 1ULL << 31)
+        plan_define(plan, "WIDE");
+    return divide_up(rows * columns * format_bytes(format), 4);
+}
+
+struct matrix product_output(struct plan *plan, unsigned format, uint64_t rows, uint64_t columns)
+{
+    return (struct matrix){
+        .format = format,
+        .rows = rows,
+        .columns = columns,
+        .array = plan_output(plan, ELEMENT_U32, words_of(plan, format, rows, columns))};
+}
+
+static struct matrix lasting_matrix(struct plan *plan, unsigned format, uint64_t rows,
+                                    uint64_t columns, bool transposed)
+{
+    return (struct matrix){
+        .format = format,
+        .rows = transposed ? columns : rows,
+        .columns = transposed ? rows : columns,
+        .key = plan_key(plan),
+        .array = plan_scratch(plan, ELEMENT_U32, words_of(plan, format, rows, columns))};
 }
 
 bool product_declare(struct plan *plan, struct product *product)
 {
-    if (product->precision == PRECISION_FP64 && !(plan->traits->bits & TRAIT_FP64))
+    const struct precision *precision = product->precision;
+    struct error error;
+    if (precision->id == PRECISION_FP64 && !(plan->traits->bits & TRAIT_FP64))
         return plan_fail(plan, RESULT_UNSUPPORTED, "the device has no %s", traits_name(TRAIT_FP64));
-    if (product->precision == PRECISION_FP16 && !(plan->variant->needs & TRAIT_PTX80))
-        return plan_fail(plan, RESULT_UNSUPPORTED, "fp16 needs %s", traits_name(TRAIT_PTX80));
-    /* The sums of random terms stay within 3 sqrt(k), which is nine standard deviations. */
-    if (product->precision == PRECISION_FP16 &&
-        fabs(product->alpha) * 3 * sqrt((double)product->k) + fabs(product->beta) > 65000)
-        return plan_fail(plan, RESULT_UNSUPPORTED,
-                         "the result could pass 65504, the limit of fp16; lower alpha or beta");
-    enum element element = formats[product->precision].element;
-    product->a = plan_input(plan, element, product->m * product->k, -1, 2);
-    product->b = plan_input(plan, element, product->k * product->n, -1, 2);
-    product->c = plan_input(plan, element, product->beta ? product->m * product->n : 1, -1, 2);
-    product->d = plan_expect(plan_output(plan, element, product->m * product->n), reference,
-                             formats[product->precision].tolerance, 2 * product->k);
-    plan->source = gemm_source;
-    plan->work = 2 * (double)product->m * (double)product->n * (double)product->k;
-    plan_define(plan, "%s", formats[product->precision].definitions);
+    if (!product_check_range(precision, product->k, product->alpha, product->beta, &error))
+        return plan_fail(plan, RESULT_UNSUPPORTED, "%s", error.message);
+    uint64_t m = product->m;
+    uint64_t n = product->n;
+    product->a = lasting_matrix(plan, precision->operands, m, product->k, product->trans_a);
+    product->b = lasting_matrix(plan, precision->operands, product->k, n, product->trans_b);
+    product->c = lasting_matrix(plan, precision->results, product->beta ? m : 1,
+                                product->beta ? n : 1, false);
+    product->d = product_output(plan, precision->results, m, n);
+    product->twin = lasting_matrix(plan, precision->results, m, n, false);
+    plan->extra_source = gemm_source;
+    plan->work = 2 * (double)m * (double)n * (double)product->k;
+    precision_define(plan, precision);
     return true;
 }
 
-void product_add_steps(struct plan *plan, const struct product *product)
+/* A figure for a narrow type is taken for that of matrix units. So `tiled`, which works them out on
+ * ordinary units, does so only when it is asked for by name. */
+static bool check_variant(struct plan *plan, const struct precision *precision)
 {
-    plan->extra_source = gemm_source;
+    enum product_variant variant = (enum product_variant)(plan->variant - product_variants);
+    const char *name = precision_names[precision->id];
+    bool is_narrow = precision->id > PRECISION_FP64;
+    if (variant == VARIANT_WGMMA)
+        return is_narrow || plan_fail(plan, RESULT_UNSUPPORTED, "wgmma has no %s", name);
+    if (!is_narrow || (variant == VARIANT_PTX && precision_has_mma(plan, precision)) ||
+        (variant == VARIANT_TILED && params_find(&plan->params, "variant")->given))
+        return true;
+    return plan_fail(plan, RESULT_UNSUPPORTED,
+                     "%s needs the variant wgmma or ptx, on NVIDIA's matrix units of compute "
+                     "capability %u.%u or later",
+                     name, precision->mma_capability / 10, precision->mma_capability % 10);
+}
+
+void product_add_steps(struct plan *plan, struct product *product)
+{
+    if (!check_variant(plan, product->precision))
+        return;
+    comparison_add_first_steps(plan, product);
     if (plan->variant->depth)
         product_add_panel_steps(plan, product);
     else
         product_add_tile_steps(plan, product);
+    comparison_add_last_steps(plan, product);
+}
+
+void product_step(struct plan *plan, const char *name, uint64_t groups, const struct arg *args)
+{
+    plan_step(plan, PHASE_SETUP, name, groups, args);
+    plan_step(plan, PHASE_TIMED, name, groups, args);
 }
 
 struct arg product_scalar(const struct product *product, double value)
 {
-    return product->precision == PRECISION_FP64 ? DOUBLE(value) : FLOAT(value);
+    if (product->precision->sums == FORMAT_S32)
+        return UINT((uint32_t)(int32_t)value);
+    return product->precision->sums == FORMAT_F64 ? DOUBLE(value) : FLOAT(value);
 }
