@@ -63,6 +63,8 @@ static unsigned read_bits(const struct device *device, const cJSON *properties)
         {TRAIT_WMMA, text_starts_with(name, "gfx11")},
         {TRAIT_XMX8, xmx_lanes == 8},
         {TRAIT_XMX16, xmx_lanes == 16},
+        {TRAIT_SUB_GROUPS, text_has_word(extensions, "cl_khr_subgroups") ||
+                               text_has_word(extensions, "cl_intel_subgroups")},
     };
     unsigned bits = 0;
     for (size_t i = 0; i < COUNT_OF(tests); i++)
@@ -115,6 +117,7 @@ const char *traits_name(unsigned bits)
         "WMMA instructions (AMD gfx11)",
         "XMX units for sub-groups of 8 (Intel)",
         "XMX units for sub-groups of 16 (Intel)",
+        "sub-groups (cl_khr_subgroups or cl_intel_subgroups)",
     };
     return names[__builtin_ctz(bits)];
 }

@@ -9,16 +9,17 @@ enum trait {
     TRAIT_FP64 = 1 << 2,
     TRAIT_INT64 = 1 << 3,
     TRAIT_IMAGES = 1 << 4,
-    TRAIT_FMA = 1 << 5,    /* fma() on floats is one instruction */
-    TRAIT_DOT8 = 1 << 6,   /* cl_khr_integer_dot_product */
-    TRAIT_PTX = 1 << 7,    /* takes NVIDIA's inline PTX, for compute capability 6.1 or later */
-    TRAIT_PTX80 = 1 << 8,  /* 8.0 or later: mma.m16n8k16, ldmatrix and cp.async */
-    TRAIT_GPU = 1 << 9,    /* is not a CPU of any kind, so its local memory is real */
-    TRAIT_SM90A = 1 << 10, /* exactly 9.0: wgmma and tensor maps, by way of COMPUTE_SM90A */
-    TRAIT_MFMA = 1 << 11,  /* AMD's matrix units of gfx942 */
-    TRAIT_WMMA = 1 << 12,  /* those of gfx11 */
-    TRAIT_XMX8 = 1 << 13,  /* Intel's matrix units, for sub-groups of 8 */
-    TRAIT_XMX16 = 1 << 14, /* those for sub-groups of 16 */
+    TRAIT_FMA = 1 << 5,         /* fma() on floats is one instruction */
+    TRAIT_DOT8 = 1 << 6,        /* cl_khr_integer_dot_product */
+    TRAIT_PTX = 1 << 7,         /* takes NVIDIA's inline PTX, for compute capability 6.1 or later */
+    TRAIT_PTX80 = 1 << 8,       /* 8.0 or later: mma.m16n8k16, ldmatrix and cp.async */
+    TRAIT_GPU = 1 << 9,         /* is not a CPU of any kind, so its local memory is real */
+    TRAIT_SM90A = 1 << 10,      /* exactly 9.0: wgmma and tensor maps, by way of COMPUTE_SM90A */
+    TRAIT_MFMA = 1 << 11,       /* AMD's matrix units of gfx942 */
+    TRAIT_WMMA = 1 << 12,       /* those of gfx11 */
+    TRAIT_XMX8 = 1 << 13,       /* Intel's matrix units, for sub-groups of 8 */
+    TRAIT_XMX16 = 1 << 14,      /* those for sub-groups of 16 */
+    TRAIT_SUB_GROUPS = 1 << 15, /* cl_khr_subgroups or cl_intel_subgroups */
 };
 
 /* Sizes are never 0: a driver that reports nonsense gets the least that OpenCL allows. */
