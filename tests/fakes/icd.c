@@ -224,7 +224,7 @@ static bool is_named(cl_kernel kernel, const char *pattern)
 {
     char name[64] = "";
     real.clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, sizeof name, name, NULL);
-    bool own = strncmp(name, "fill_", 5) != 0 && strcmp(name, "find_unwritten") != 0;
+    bool own = strncmp(name, "fill_", 5) != 0 && strncmp(name, "find_", 5) != 0;
     return !strcmp(pattern, name) || !strcmp(pattern, "all") || (own && !strcmp(pattern, "*"));
 }
 
