@@ -11,7 +11,7 @@ extern const struct workload arith_workload, pi_workload, fp16_workload, fp32_wo
     tanh_workload, dropout_workload, bnll_workload, contrastive_loss_workload, eltwise_workload,
     lrn_workload, softmax_workload, softmax_loss_workload, threshold_workload, mvn_workload,
     im2col_workload, col2im_workload, axpy_workload, scale_workload, dot_workload, asum_workload,
-    gemv_workload, memtest_workload, burn_workload;
+    gemv_workload, memtest_workload, burn_workload, screen_workload;
 
 extern const struct workload_info peak_suite;
 
@@ -46,9 +46,18 @@ static const struct workload_info check_suite = {
 
 static const struct workload_info acceptance_suite = {
     .name = "acceptance",
-    .summary = "Suite: peak, gemm, layers, memtest and burn, for a new or suspect card",
+    .summary = "Suite: peak, gemm, layers, memtest, burn and screen, for a new or suspect card",
     .members = MEMBERS({"peak"}, {"gemm"}, {"gemm", "{\"precision\": \"fp64\"}"},
-                       {"gemm", "{\"precision\": \"fp16\"}"}, {"layers"}, {"memtest"}, {"burn"}),
+                       {"gemm", "{\"precision\": \"fp16\"}"}, {"gemm", "{\"precision\": \"bf16\"}"},
+                       {"gemm", "{\"precision\": \"tf32\"}"}, {"gemm", "{\"precision\": \"fp8\"}"},
+                       {"gemm", "{\"precision\": \"int8\"}"}, {"layers"}, {"memtest"}, {"burn"},
+                       {"screen"}),
+};
+
+static const struct workload_info deep_screen_suite = {
+    .name = "deep_screen",
+    .summary = "Suite: burn to heat the card, then screen, each for the given seconds",
+    .members = MEMBERS({"burn"}, {"screen"}),
 };
 
 catalogue_entry catalogue[] = {
@@ -100,9 +109,11 @@ catalogue_entry catalogue[] = {
     &gemv_workload.info,
     &memtest_workload.info,
     &burn_workload.info,
+    &screen_workload.info,
     &peak_suite,
     &layers_suite,
     &check_suite,
     &acceptance_suite,
+    &deep_screen_suite,
     NULL,
 };

@@ -50,7 +50,8 @@ def one_gpu(**faults):
 
 
 # Seconds for a work-item, or a byte. The link runs at 40 GB/s, and fp32 at 195 GFLOP/s.
-PACE = {"chains": 1e-6, "*": 2e-8, "gemm_tiled": 1e-6, "byte": 1 / 40e9}
+PACE = {"chains": 1e-6, "*": 2e-8, "gemm_tiled": 1e-6, "screen_arithmetic": 1e-5,
+        "byte": 1 / 40e9}
 
 
 def paced_gpus(count=1, **properties):

@@ -89,7 +89,7 @@ class Workloads(SensorTest):
 
     def test_the_cases_cover_the_catalogue(self):
         names = {entry["name"] for entry in self.serve().get("/workloads")["workloads"]}
-        self.assertEqual(names - {name for name, _ in PRIME}, LACKING | {"blas"})
+        self.assertEqual(names - {name for name, _ in PRIME}, LACKING | {"blas", "screen"})
 
     def test_size_one(self):
         self.check_all(self.on_pocl(), SIZE_ONE)
@@ -104,7 +104,7 @@ class Workloads(SensorTest):
         self.assertEqual({r["workload"] for r in job["results"] if r["status"] != "ok"},
                          LACKING | {"gemm"})
         self.assertEqual([r["status"] for r in job["results"] if r["workload"] == "gemm"],
-                         ["ok", "ok", "unsupported"])
+                         ["ok", "ok"] + ["unsupported"] * 5)
         self.assertTrue(all(r["details"]["share_of_copy"] > 0 for r in job["results"]
                             if "shape" in r["params"]))
         self.assertEqual(daemon.finish(daemon.submit("check", seconds=0))["state"], "done")
