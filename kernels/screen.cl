@@ -46,7 +46,8 @@ INLINE void hand_in_4(global uint *slot, uint4 signature)
 /* The device treats all rows alike: by what ROW means at each of the expansions below. */
 #define WHOLE(kind, feature, format, device, host) ROW(kind, IF_##feature, WORDS_##format, device)
 #define REAL(kind, feature, format, device, host) ROW(kind, IF_##feature, WORDS_##format, device)
-#define NEAR(kind, feature, format, device, host, error) ROW(kind, IF_##feature, WORDS_##format, device)
+#define NEAR(kind, feature, format, device, host, error)                                           \
+    ROW(kind, IF_##feature, WORDS_##format, device)
 #define VOTED(kind, feature, format, device) ROW(kind, IF_##feature, WORDS_##format, device)
 #define CLEAN VOTED
 #define FAMILY_ROWS(name, rarity, cost) ROWS_##name
@@ -66,7 +67,8 @@ FAMILIES(DEFINE_SIGNATURES)
 #undef ROW
 
 /* One turn of a family. The rows of one kernel use only some of these parameters. */
-#define ROW(kind, when, words, device) when(sums->kind = SIGN(sums->kind, JOIN(BITS_, words)(device));)
+#define ROW(kind, when, words, device)                                                             \
+    when(sums->kind = SIGN(sums->kind, JOIN(BITS_, words)(device));)
 #define DEFINE_TURN(name, rarity, cost)                                                            \
     INLINE void name##_turn(struct name##_signatures *sums, uint key, uint turn,                   \
                             volatile local uint *local_cell, volatile global uint *global_cell,    \
@@ -84,7 +86,8 @@ FAMILIES(DEFINE_TURN)
 #define ROW(kind, when, words, device)                                                             \
     when(JOIN(hand_in_, words)(mine + SLOT_##kind * LANE_COUNT, sums->kind);)
 #define DEFINE_HAND_IN(name, rarity, cost)                                                         \
-    INLINE void name##_hand_in(const struct name##_signatures *sums, global uint *record, uint warp) \
+    INLINE void name##_hand_in(const struct name##_signatures *sums, global uint *record,          \
+                               uint warp)                                                          \
     {                                                                                              \
         global uint *mine = record + RECORD_SIGNATURES + LOCAL_ID % LANE_COUNT;                    \
         if (warp == ALL_WARPS || warp == LOCAL_ID / LANE_COUNT) {                                  \
@@ -111,7 +114,7 @@ enum {
         struct name##_signatures sums = {0};                                                       \
         uint end = first_turn + ((turns + (1U << rarity) - 1) >> rarity);                          \
         ROLLED for (uint turn = first_turn; turn < end; turn++)                                    \
-            name##_turn(&sums, key, turn, local_cell, global_cell, quads, cached);                  \
+            name##_turn(&sums, key, turn, local_cell, global_cell, quads, cached);                 \
         name##_hand_in(&sums, record, warp);                                                       \
     }
 // clang-format on
@@ -136,7 +139,7 @@ INLINE global uint *start_record(global uint *records, uint slots, uint launch, 
 }
 
 /* Each 128 work-items start at another family, so that all of a unit's pipelines work at once. */
-KERNEL screen_arithmetic(PARAMETERS)
+TEAM_ATTRIBUTE KERNEL screen_arithmetic(PARAMETERS)
 {
     local uint local_cells[GROUP];
     global uint *record = start_record(records, ARITHMETIC_SLOTS, launch, GROUP);

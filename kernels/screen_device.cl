@@ -50,10 +50,10 @@
 #define IF_SUB_GROUPS WITHOUT
 #endif
 #if CAPABILITY
-#define IF_PTX WITH
+#define IF_PTX61 WITH
 #define IF_NO_PTX WITHOUT
 #else
-#define IF_PTX WITHOUT
+#define IF_PTX61 WITHOUT
 #define IF_NO_PTX WITH
 #endif
 #if CAPABILITY >= 70
@@ -92,6 +92,17 @@
 #define IF_WGMMA WITH
 #else
 #define IF_WGMMA WITHOUT
+#endif
+
+#if defined(UNIT_MFMA) || defined(UNIT_WMMA) || defined(XMX_LANES)
+#define IF_OTHER_MATRIX WITH
+#else
+#define IF_OTHER_MATRIX WITHOUT
+#endif
+#ifdef UNIT_MFMA
+#define IF_MFMA WITH
+#else
+#define IF_MFMA WITHOUT
 #endif
 
 #define L2_INDEX l2_index(item, turn, GROUP, CACHE_WORDS)

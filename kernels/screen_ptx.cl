@@ -9,6 +9,8 @@
     ({ uint r; asm(name " %0, %1, %2, %3;" : "=r"(r) : "r"(a), "r"(b), "r"(c)); r; })
 #define PTX_F(name, a) ({ float r; asm(name " %0, %1;" : "=f"(r) : "f"(a)); r; })
 #define PTX_FF(name, a, b) ({ float r; asm(name " %0, %1, %2;" : "=f"(r) : "f"(a), "f"(b)); r; })
+#define PTX_FFF(name, a, b, c)                                                                     \
+    ({ float r; asm(name " %0, %1, %2, %3;" : "=f"(r) : "f"(a), "f"(b), "f"(c)); r; })
 #define PTX_PACK(name, high, low)                                                                  \
     ({ uint r; asm(name " %0, %1, %2;" : "=r"(r) : "f"(high), "f"(low)); r; })
 
@@ -62,6 +64,13 @@ INLINE uint ptx_insert(uint field, uint word)
     uint result;
     asm("bfi.b32 %0, %1, %2, 5, 19;" : "=r"(result) : "r"(field), "r"(word));
     return result;
+}
+
+INLINE float ptx_from_half(ushort bits)
+{
+    float value;
+    asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(bits));
+    return value;
 }
 
 INLINE uint ptx_ballot(uint word, uint limit)

@@ -128,7 +128,10 @@ static enum pattern repeat_on_every_unit(struct screen *screen, const struct def
 static enum pattern repeat_on_few_units(struct screen *screen, const struct findings *first)
 {
     struct trial trial = family_trial(&first->defects[0]);
-    size_t few = MAX(screen->plan->traits->compute_units / 4, 1);
+    unsigned units = screen->plan->traits->compute_units;
+    size_t few = MAX(units / 4, 1);
+    if (!screen->hardware_ids) /* a unit then goes by the number of each group that it ran */
+        few = MIN(few * (trial.groups / units), trial.groups / 2);
     double end_s = clock_now_s() + longest_repeating_s;
     size_t wrong_units = first->wrong_unit_count;
     bool certain = !first->uncertain;
@@ -227,7 +230,8 @@ static void add_entry(const struct screen *screen, const struct defect *defect, 
     json_add_text(entry, "values", is_one_result(screen, defect) ? "results" : "signatures");
 }
 
-static void report(struct screen *screen, const struct findings *findings, enum pattern pattern)
+static void report(struct screen *screen, const struct trial *trial,
+                   const struct findings *findings, enum pattern pattern)
 {
     static const struct {
         const char *name;
@@ -246,7 +250,9 @@ static void report(struct screen *screen, const struct findings *findings, enum 
     const struct defect *first = &findings->defects[0];
     cJSON *replay = cJSON_AddObjectToObject(plan->details, "replay");
     json_add_number(replay, "seed", params_number(&plan->params, "seed"));
-    json_add_number(replay, "first_pass", first->trial.pass);
+    json_add_number(replay, "first_pass", trial->pass);
+    const struct param_value *turns = params_find(&plan->params, "turns");
+    json_add_number(replay, "turns", turns->known ? turns->number : trial->turns);
     json_add_text(replay, "variant", plan->variant->name);
 
     /* The wrong result outweighs what befell the trials after it, a cancellation included. */
@@ -274,6 +280,6 @@ void diagnose(struct screen *screen, const struct trial *trial, struct topic ref
                                : repeat_on_few_units(screen, &findings);
     for (size_t i = 0; i < MIN(findings.defect_count, MAX_NARROWED); i++)
         narrow(screen, &findings.defects[i]);
-    report(screen, &findings, pattern);
+    report(screen, trial, &findings, pattern);
     free(findings.wrong_units);
 }

@@ -9,6 +9,7 @@
 #include "bench/screen/sizes.h"
 #include "bench/workload.h"
 
+#include <math.h>
 #include <string.h>
 
 /* The files of one program, as EMBED() would give a single one. */
@@ -17,6 +18,7 @@ __asm__(".pushsection .rodata\nscreen_source:\n"
         ".incbin \"kernels/screen_table.h\"\n"
         ".incbin \"kernels/screen_device.cl\"\n"
         ".incbin \"kernels/screen_ptx.cl\"\n"
+        ".incbin \"kernels/screen_matrix.cl\"\n"
         ".incbin \"kernels/screen.cl\"\n"
         ".byte 0\n.popsection");
 extern const char screen_source[] __attribute__((visibility("hidden")));
@@ -26,10 +28,11 @@ enum {
     SAMPLES = 2,           /* single turns of one warp, which the host checks in full */
     HOST_BUDGET = 1 << 19, /* for the arithmetic of a pass; the other kernels get an eighth */
     REACHING_TRIES = 12,
+    TIMING_GROWTH = 8,
 };
 
-/* A launch of twice this length is still short enough for a display and a cancellation. */
-static const double long_launch_s = 0.025;
+/* Short enough for a display's watchdog and a prompt cancellation. */
+static const double longest_launch_s = 0.05;
 
 /* A trial on which the groups agreed, for the host to check later. */
 struct agreed {
@@ -55,8 +58,7 @@ static void prepare(struct plan *plan)
         run->agreed[i].record =
             plan_keep(plan, run->screen.kernels[i].record_words * sizeof(uint32_t));
     plan->source = screen_source;
-    /* Only a large card does enough in that time to meet a rare fault. */
-    params_choose(&plan->params, "seconds", sizes_most_turns(plan) >= 512 ? 0.3 : 0.05);
+    params_choose(&plan->params, "seconds", sizes_default_seconds(plan));
 }
 
 /* Adds what every outcome has. */
@@ -126,21 +128,23 @@ static void launch_each_once(struct run *run)
     plan->build_s += clock_now_s() - start_s;
 }
 
-/* The turns of a pass: as many as the device's size calls for, unless a launch grows too long. */
+/* The turns of a pass: as many as the device's size calls for, unless a launch would be too long.
+ * They follow the time smoothly, since a jump in them would show in the figure. */
 static void choose_turns(struct run *run)
 {
     struct plan *plan = run->screen.plan;
     unsigned most = params_find(&plan->params, "turns")->known ? 1 : sizes_most_turns(plan);
     struct trial trial = pass_trial(run, KERNEL_arithmetic);
     trial.pass -= trial.pass % 2; /* operands of any bits take longer */
-    for (trial.turns = 1; trial.turns < most;) {
+    trial.turns = 1;
+    /* One long launch may be the host's pause, so it takes two to settle on fewer turns. */
+    for (unsigned long_launches = 0; trial.turns < most && long_launches < 2;) {
         double start_s = clock_now_s();
         if (!run_and_vote(&run->screen, &trial))
             return;
-        double taken_s = clock_now_s() - start_s;
-        if (taken_s > long_launch_s)
-            break;
-        trial.turns = MIN(trial.turns * (taken_s < long_launch_s / 8 ? 16 : 2), most);
+        double room = longest_launch_s / (clock_now_s() - start_s);
+        long_launches += room < 2;
+        trial.turns = (unsigned)fmin(fmax(trial.turns * fmin(room, TIMING_GROWTH), 1), most);
     }
     run->screen.units.count = 0; /* so few turns have not tested a unit */
     run->turns = (unsigned)params_choose(&plan->params, "turns", trial.turns);
@@ -272,6 +276,10 @@ const struct workload screen_workload = {
                   .depth = 90},
                  {.name = "ptx", .needs = TRAIT_PTX, .group = 1024, .width = 1, .depth = 999},
                  {.name = "ptx_modest", .needs = TRAIT_PTX, .group = 1024, .depth = 80},
+                 {.name = "mfma", .needs = TRAIT_MFMA, .group = 256},
+                 {.name = "wmma", .needs = TRAIT_WMMA, .group = 256},
+                 {.name = "xmx8", .needs = TRAIT_XMX8, .group = 256},
+                 {.name = "xmx16", .needs = TRAIT_XMX16, .group = 256},
                  {.name = "cpu", .suits = TRAIT_CPU, .group = 16},
                  {.name = "portable", .group = 256})},
     .prepare = prepare,

@@ -46,6 +46,41 @@ static uint64_t cache_bytes(const struct plan *plan, unsigned capability)
     return MAX(power_of_two_within(bytes) >> plan->shrink, 16 * KIB);
 }
 
+/* One group of NVIDIA's fills a unit, and its id tells if one was left out. With no ids, several
+ * groups for each unit make that unlikely, and fill its registers between them. */
+static unsigned groups_per_unit(const struct traits *traits, unsigned capability,
+                                enum screen_kernel kernel)
+{
+    if (capability || kernel == KERNEL_cache)
+        return 1;
+    if (!(traits->bits & TRAIT_GPU))
+        return 2;
+    return kernel == KERNEL_registers ? 8 : 4;
+}
+
+static void define_features(struct plan *plan)
+{
+    static const struct {
+        unsigned trait;
+        bool by_variant; /* only where the variant asks for it, so that the next can do without */
+        const char *definition;
+    } features[] = {
+        {.trait = TRAIT_FP16, .definition = "HAS_FP16"},
+        {.trait = TRAIT_FP64, .definition = "HAS_FP64"},
+        {.trait = TRAIT_INT64, .definition = "HAS_INT64"},
+        {.trait = TRAIT_SUB_GROUPS, .definition = "HAS_SUB_GROUPS"},
+        {.trait = TRAIT_SM90A, .by_variant = true, .definition = COMPUTE_SM90A},
+        {.trait = TRAIT_MFMA, .by_variant = true, .definition = "UNIT_MFMA"},
+        {.trait = TRAIT_WMMA, .by_variant = true, .definition = "UNIT_WMMA"},
+        {.trait = TRAIT_XMX8, .by_variant = true, .definition = "XMX_LANES=8"},
+        {.trait = TRAIT_XMX16, .by_variant = true, .definition = "XMX_LANES=16"},
+    };
+    for (size_t i = 0; i < COUNT_OF(features); i++)
+        if (features[i].trait &
+            (features[i].by_variant ? plan->variant->needs : plan->traits->bits))
+            plan_define(plan, "%s", features[i].definition);
+}
+
 void sizes_choose(struct screen *screen)
 {
     struct plan *plan = screen->plan;
@@ -66,13 +101,11 @@ void sizes_choose(struct screen *screen)
     screen->sizes = sizes;
     plan->may_shrink = true;
 
-    /* One group of NVIDIA's fills a unit, and its id tells if one was left out. With no ids, more
-     * groups than fit at once make that unlikely. */
     for (enum screen_kernel i = 0; i < KERNEL_COUNT; i++) {
         struct kernel_state *kernel = &screen->kernels[i];
-        unsigned per_unit = capability || i == KERNEL_cache ? 1 : traits->bits & TRAIT_GPU ? 4 : 2;
         kernel->group = capability && i == KERNEL_registers ? PTX_REGISTER_GROUP : plan->group;
-        kernel->groups = MAX(traits->compute_units * per_unit, LEAST_GROUPS);
+        kernel->groups =
+            MAX(traits->compute_units * groups_per_unit(traits, capability, i), LEAST_GROUPS);
         kernel->max_groups = MAX(kernel->groups, 4 * traits->compute_units);
     }
 
@@ -80,22 +113,21 @@ void sizes_choose(struct screen *screen)
                 capability, sizes.lanes, sizes.registers, screen->kernels[KERNEL_registers].group);
     plan_define(plan, "LOCAL_WORDS=%uU -DLOCAL_STEPS=%uU -DCACHE_WORDS=%uU", sizes.local_words,
                 sizes.local_steps, sizes.cache_words);
-    if (traits->bits & TRAIT_FP16)
-        plan_define(plan, "HAS_FP16");
-    if (traits->bits & TRAIT_FP64)
-        plan_define(plan, "HAS_FP64");
-    if (traits->bits & TRAIT_INT64)
-        plan_define(plan, "HAS_INT64");
-    if (traits->bits & TRAIT_SUB_GROUPS)
-        plan_define(plan, "HAS_SUB_GROUPS");
-    if (plan->variant->needs & TRAIT_SM90A)
-        plan_define(plan, COMPUTE_SM90A);
+    define_features(plan);
 }
 
 /* A device's speed grows with its memory too. */
 unsigned sizes_most_turns(const struct plan *plan)
 {
     const struct traits *traits = plan->traits;
-    uint64_t most = traits->bits & TRAIT_GPU ? 8192 : 128;
+    uint64_t most = traits->bits & TRAIT_GPU ? 8192 : 512;
     return (unsigned)MIN(power_of_two_within(traits->global_bytes / 8 / MIB), most);
+}
+
+/* Only a large card gets through enough in a moment to meet a fault of one cycle in a million. */
+double sizes_default_seconds(const struct plan *plan)
+{
+    if (sizes_most_turns(plan) < 512)
+        return 0.05;
+    return plan->traits->bits & TRAIT_GPU ? 0.3 : 0.1;
 }

@@ -8,3 +8,5 @@ void sizes_choose(struct screen *screen);
 
 /* The most turns that a pass takes by default, however fast the device is. */
 unsigned sizes_most_turns(const struct plan *plan);
+
+double sizes_default_seconds(const struct plan *plan);

@@ -20,6 +20,8 @@ static const double slow_ratio = 1.25;
 /* NULL if there is no room for another, which takes a device that makes ids up. */
 static struct unit *find_or_add(struct units *units, uint32_t id)
 {
+    if (id < units->count && units->list[id].id == id) /* as with the numbers of work-groups */
+        return &units->list[id];
     for (size_t i = 0; i < units->count; i++)
         if (units->list[i].id == id)
             return &units->list[i];
