@@ -2,9 +2,10 @@
  * a zero that the compiler cannot see, so no round can be dropped. The buffers are whole blocks. */
 KERNEL arith(uint first_group, global const VECTOR(float) * first,
              global const VECTOR(float) * second, global VECTOR(float) * out, uint repeats,
-             float zero)
+             float zero, uint again)
 {
-    index_t start = GROUP_ID * DEPTH * GROUP + LOCAL_ID;
+    index_t start = WORK_GROUP_ID * DEPTH * GROUP + WORK_LOCAL_ID;
+    out += OUT_SHIFT / WIDTH;
     VECTOR(float) a[DEPTH], b[DEPTH], outcome[DEPTH];
     UNROLL for (uint k = 0; k < DEPTH; k++)
     {

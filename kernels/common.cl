@@ -18,6 +18,8 @@ typedef uint index_t;
 
 #define KERNEL kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
 #define INLINE __attribute__((always_inline))
+/* Kernels test their build options in ordinary conditions. */
+#pragma clang diagnostic ignored "-Wconstant-logical-operand"
 /* Unrolling is a hint, and a compiler that declines it need not say so. */
 #pragma clang diagnostic ignored "-Wpass-failed"
 #define UNROLL _Pragma("unroll")
@@ -26,6 +28,32 @@ typedef uint index_t;
 #define LOCAL_ID (GROUP == 1 ? 0U : (uint)get_local_id(0))
 #define GROUP_ID ((index_t)first_group + (uint)get_group_id(0))
 #define ITEM_ID (GROUP_ID * GROUP + LOCAL_ID)
+
+/* A kernel whose outputs are computed twice (plan_compute_again) takes `uint again`, which is 0 in
+ * the timed passes and the number of its groups in the other. It finds its work by these ids, so
+ * that another lane of another group does it the second time, and adds OUT_SHIFT words to the
+ * address of each output. Both times run the same machine code, and so agree in every bit. */
+#define WORK_GROUP_ID (!again ? GROUP_ID : GROUP_ID + 1 == again ? 0 : GROUP_ID + 1)
+#define WORK_LOCAL_ID (again ? GROUP - 1U - LOCAL_ID : LOCAL_ID)
+#define OUT_SHIFT (again ? TWIN_SHIFT_WORDS : 0U)
+
+/* Such a kernel may give each work-item TURNS items of work, so that it has more loads in flight.
+ */
+#define EACH_TURN UNROLL for (uint turn = 0; turn < TURNS; turn++)
+#define TURN_ITEM ((WORK_GROUP_ID * TURNS + turn) * GROUP + WORK_LOCAL_ID)
+
+/* Copies floats from local memory, at most `most` of them, so that neighbouring work-items write
+ * whole lines of the cache. `at` maps an index to its place in `stage`. `start` is from an aligned
+ * `out`. */
+#define COPY_OUT(out, start, count, most, stage, at)                                               \
+    do {                                                                                           \
+        UNROLL for (uint copied = 0; copied < (most) + 31; copied += GROUP)                        \
+        {                                                                                          \
+            uint index = copied + LOCAL_ID - (start) % 32;                                         \
+            if (index < (count))                                                                   \
+                (out)[(start) + index] = (stage)[at(index)];                                       \
+        }                                                                                          \
+    } while (0)
 
 #define PASTE(a, b) a##b
 #define JOIN(a, b) PASTE(a, b)

@@ -12,6 +12,10 @@
 /* What an unwritten output holds: a NaN in every floating-point format. */
 #define POISON 0xffffffffU
 
+/* How far into its twin an output starts when it is computed again. A fault at one offset of every
+ * buffer then strikes two different values. It is a whole number of the widest vectors. */
+#define TWIN_SHIFT_WORDS 96U
+
 enum fill {
     FILL_POISON,
     FILL_RAMP,

@@ -45,18 +45,30 @@ DEFINE_FILL(fill_f16, FILL_F16)
 DEFINE_FILL(fill_f32, FILL_F32)
 DEFINE_FILL(fill_f64, FILL_F64)
 
-/* Raises the flag if a word holds an infinity or a NaN. `even` and `odd` are the exponent's bits in
- * the even and the odd words; halves have a second exponent, `lower`. */
-KERNEL find_unwritten(uint first_group, global const uint *in, index_t words, uint even, uint odd,
-                      uint lower, global uint *flag)
+INLINE int4 all_set(uint4 bits, uint4 mask)
 {
-    uint found = 0;
-    for (uint k = 0; k < 4 * DEPTH; k++) {
-        index_t word = (GROUP_ID * 4 * DEPTH + k) * GROUP + LOCAL_ID;
-        uint bits = word < words ? in[word] : 0;
-        uint exponent = word & 1 ? odd : even;
-        found |= (exponent && (bits & exponent) == exponent) || (lower && (bits & lower) == lower);
+    return (mask != 0) & ((bits & mask) == mask);
+}
+
+/* Counts, for each group, the words that differ from the twin's or hold an infinity or a NaN.
+ * `even` and `odd` are the exponent's bits in the even and the odd words; halves have a second
+ * exponent, `lower`. */
+KERNEL find_wrong(uint first_group, global const uint4 *in, global const uint4 *twin,
+                  uint twin_shift, index_t words, uint even, uint odd, uint lower,
+                  global uint *counts)
+{
+    local uint scratch[GROUP];
+    index_t start = GROUP_ID * DEPTH * GROUP;
+    index_t end = min(start + DEPTH * GROUP, (words + 3) / 4);
+    int4 found = 0;
+    for (index_t block = start + LOCAL_ID; block < end; block += GROUP) {
+        uint4 bits = in[block];
+        int4 inside = LANES_4 < (uint)min(words - 4 * block, (index_t)4);
+        int4 wrong = (bits != twin[twin_shift + block]) |
+                     all_set(bits, (uint4)(even, odd, even, odd)) | all_set(bits, (uint4)lower);
+        found -= wrong & inside; /* true is -1 in a vector */
     }
-    if (found)
-        *flag = 1;
+    uint count = add_group(FOLD_4(found, ADD), scratch);
+    if (LOCAL_ID == 0)
+        counts[GROUP_ID] = count;
 }

@@ -122,6 +122,12 @@ void plan_define(struct plan *plan, const char *format, ...)
     buffer_printf(&plan->options, " -D%s", definition);
 }
 
+void plan_add_header(struct plan *plan, const char *source)
+{
+    assert(plan->header_count < MAX_HEADERS);
+    plan->headers[plan->header_count++] = source;
+}
+
 struct step *plan_step(struct plan *plan, enum phase phase, const char *name, uint64_t groups,
                        const struct arg *args)
 {
@@ -135,6 +141,26 @@ struct step *plan_step(struct plan *plan, enum phase phase, const char *name, ui
         step->args[i] = args[i];
     }
     return step;
+}
+
+void plan_compute_again(struct plan *plan, const struct step *step)
+{
+    struct step *again = plan_step(plan, PHASE_AGAIN, step->name, step->groups, step->args);
+    for (struct arg *arg = again->args; arg->kind != ARG_END; arg++)
+        if (arg->kind == ARG_AGAIN)
+            arg->whole = step->groups;
+    for (struct array *array = plan->arrays; array; array = array->next) {
+        if (!array->is_output || !array->reference || array->element == ELEMENT_U32)
+            continue;
+        uint64_t shift = 4 * TWIN_SHIFT_WORDS / element_bytes(array->element);
+        for (struct arg *arg = again->args; arg->kind != ARG_END; arg++) {
+            if (arg->array != array)
+                continue;
+            if (!array->twin)
+                array->twin = plan_output(plan, array->element, shift + array->count);
+            arg->array = array->twin;
+        }
+    }
 }
 
 void plan_free(struct plan *plan)

@@ -10,7 +10,8 @@
 #include <assert.h>
 
 enum {
-    MAX_ARGS = 24
+    MAX_ARGS = 24,
+    MAX_HEADERS = 8,
 };
 
 enum element {
@@ -51,10 +52,13 @@ struct array {
     plan_reference *reference; /* from plan_expect() */
     double tolerance;
     uint64_t cost;
+    uint64_t stretch_cost; /* further reads for the first of some neighbouring values; or 0 */
+    struct array *twin;    /* from plan_compute_again() */
 
     compute_memory memory;
     uint32_t *host; /* in place of memory */
     struct step *filling;
+    struct search *search; /* search.h; or NULL */
     struct array *next;
 };
 
@@ -65,7 +69,9 @@ struct arg {
         ARG_INDEX,
         ARG_UINT,
         ARG_FLOAT,
-        ARG_DOUBLE
+        ARG_DOUBLE,
+        ARG_AGAIN,  /* the kernel's `uint again`; see plan_compute_again() */
+        ARG_PARITY, /* a uint that is 0 and 1 by turns, from one run of any such step to the next */
     } kind;
     const struct array *array;
     uint64_t whole;
@@ -76,13 +82,17 @@ struct arg {
 #define UINT(value) ((struct arg){ARG_UINT, .whole = (value)})
 #define FLOAT(value) ((struct arg){ARG_FLOAT, .real = (value)})
 #define DOUBLE(value) ((struct arg){ARG_DOUBLE, .real = (value)})
+#define AGAIN ((struct arg){ARG_AGAIN})
+#define PARITY ((struct arg){ARG_PARITY})
 #define ARGS(...) ((const struct arg[]){__VA_ARGS__, {ARG_END}})
 
 enum phase {
     PHASE_SETUP, /* once, after the inputs are filled */
     PHASE_TIMED,
     PHASE_VERIFY,  /* before verify() */
-    PHASE_SUPPORT, /* the harness's own */
+    PHASE_AGAIN,   /* from plan_compute_again() */
+    PHASE_SUPPORT, /* the harness's own, which fill arrays */
+    PHASE_SEARCH,  /* and those that search them */
 };
 
 /* A kernel over a range of work-groups. Running it again must give the same outcome. */
@@ -134,18 +144,22 @@ struct plan {
     /* The harness's. */
     unsigned group_limit;
     struct buffer options;
-    struct array tally;
+    const char *headers[MAX_HEADERS];
+    size_t header_count;
     struct array *arrays;
     struct step *steps;
     struct host_block *host_blocks;
     uint32_t keys_drawn;
+    uint32_t parity;
     double build_s;
     double max_error;
     double tolerance;
-    double checked;
+    double checked;    /* values that the host has compared */
+    double recomputed; /* those that were the same when computed again */
     struct mismatches wrong;
     double progress;
     bool loaded;
+    bool is_warm; /* from a run that has only just ended */
     plan_heartbeat *heartbeat;
     void *heartbeat_context;
 };
@@ -186,29 +200,44 @@ struct array *plan_output(struct plan *plan, enum element element, uint64_t coun
 /* Poisoned once, and then left to the workload. */
 struct array *plan_scratch(struct plan *plan, enum element element, uint64_t count);
 
-/* Has an array checked after each round: all of it if that is quick, or else both ends and random
- * stretches, with a search of the whole for unwritten values. `cost` is about how many inputs one
- * call of the reference reads; 0 asks for all to be checked in any case. Returns the array. */
+/* Has the host check an array after each round: all of it if that is quick, or else both ends and
+ * random stretches. `cost` is about how many inputs one call of the reference reads; 0 asks for all
+ * to be checked in any case. With any other cost, the workload must cover the rest of the array,
+ * by plan_compute_again() or by sums. Returns the array. */
 struct array *plan_expect(struct array *array, plan_reference *reference, double tolerance,
                           uint64_t cost);
 
 /* Adds -DNAME or -DNAME=VALUE to the build options. */
 void plan_define(struct plan *plan, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
+/* Adds a static source to the program, before extra_source and source. */
+void plan_add_header(struct plan *plan, const char *source);
+
 /* Steps of a phase run in the order in which they were added. */
 struct step *plan_step(struct plan *plan, enum phase phase, const char *name, uint64_t groups,
                        const struct arg *args);
+
+/* Has a timed step run once more after each round, with a twin in place of each of its
+ * floating-point outputs that has a reference. Every bit of the two must be the same. The step has
+ * AGAIN among its arguments, by which its kernel gives all work to other work-items and moves its
+ * outputs along (kernels/common.cl). */
+void plan_compute_again(struct plan *plan, const struct step *step);
 
 /* Frees the host's side; compute_reset() comes first. */
 void plan_free(struct plan *plan);
 
 size_t element_bytes(enum element element);
+double element_value(enum element element, const void *elements, uint64_t index);
 
 /* With the padding to a whole block of four words. */
 uint64_t array_bytes(const struct array *array);
 
 /* What an input holds at a position. */
 double array_value(const struct array *array, uint64_t index);
+
+/* Writes a ramp on the host, or tells whether that is there. The count is a multiple of four. */
+void array_write_ramp(uint32_t *words, uint64_t count, uint32_t key);
+bool array_is_ramp(const uint32_t *words, uint64_t count, uint32_t key);
 
 static inline struct expected exactly(double value)
 {

@@ -5,6 +5,7 @@
 #include "base/mem.h"
 #include "base/text.h"
 #include "bench/host_memory.h"
+#include "bench/search.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -28,14 +29,14 @@ static unsigned support_depth(const struct plan *plan)
     return plan->traits->bits & TRAIT_CPU ? 1024 : 8;
 }
 
-static uint64_t support_groups(const struct plan *plan, const struct array *array)
+static bool is_support(const struct step *step)
 {
-    return divide_up(array_bytes(array) / 16, (uint64_t)support_group(plan) * support_depth(plan));
+    return step->phase == PHASE_SUPPORT || step->phase == PHASE_SEARCH;
 }
 
 static unsigned group_of(const struct plan *plan, const struct step *step)
 {
-    return step->phase == PHASE_SUPPORT ? support_group(plan) : plan->group;
+    return is_support(step) ? support_group(plan) : plan->group;
 }
 
 static bool is_wide(const struct plan *plan)
@@ -91,27 +92,28 @@ static void allocate(struct plan *plan, struct array *array)
 
 static void fill_on_host(const struct array *array)
 {
-    uint32_t *words = array->host;
-    uint32_t key = array->key;
     if (array->fill == FILL_POISON)
-        memset(words, 0xff, array_bytes(array));
+        memset(array->host, 0xff, array_bytes(array));
     else
-        for (uint64_t i = 0, count = array_bytes(array) / 16 * 4; i < count; i++)
-            words[i] = ramp_word(key, (uint32_t)i);
+        array_write_ramp(array->host, array_bytes(array) / 4, array->key);
 }
 
 static void build_step(struct plan *plan, struct step *step)
 {
-    bool support = step->phase == PHASE_SUPPORT;
+    bool support = is_support(step);
     struct buffer options = {0};
     buffer_printf(&options, "-w -DGROUP=%u -DWIDTH=%u -DDEPTH=%u%s%s%s", group_of(plan, step),
                   support ? 1 : plan->width, support ? support_depth(plan) : plan->depth,
                   is_wide(plan) ? " -DWIDE" : "",
                   plan->traits->bits & TRAIT_FMA ? " -DHAS_FMA" : "",
                   support ? "" : buffer_text(&plan->options));
-    const char *sources[] = {random_source, common_source,
-                             !support && plan->extra_source ? plan->extra_source : "\n",
-                             support ? support_source : plan->source, NULL};
+    const char *sources[MAX_HEADERS + 5] = {random_source, common_source};
+    size_t count = 2;
+    for (size_t i = 0; !support && i < plan->header_count; i++)
+        sources[count++] = plan->headers[i];
+    if (!support && plan->extra_source)
+        sources[count++] = plan->extra_source;
+    sources[count] = support ? support_source : plan->source;
     double start_s = clock_now_s();
     step->kernel = compute_build(plan->compute, sources, options.data, step->name);
     plan->build_s += clock_now_s() - start_s;
@@ -140,16 +142,27 @@ void stage_bind(struct plan *plan, const struct step *step)
     }
 }
 
-bool stage_build(struct plan *plan)
+static void add_support_steps(struct plan *plan)
 {
     static const char *const fills[] = {"fill_poison", "fill_ramp", "fill_words",
                                         "fill_f16",    "fill_f32",  "fill_f64"};
-    for (struct array *array = plan->arrays; array; array = array->next)
-        if (array->place == PLACE_BUFFER)
-            array->filling =
-                plan_step(plan, PHASE_SUPPORT, fills[array->fill], support_groups(plan, array),
-                          ARGS(ARRAY(array), INDEX(array_bytes(array) / 16), UINT(array->key),
-                               FLOAT(array->low), FLOAT(array->range)));
+    uint64_t group_blocks = (uint64_t)support_group(plan) * support_depth(plan);
+    for (struct array *array = plan->arrays; array; array = array->next) {
+        if (array->place != PLACE_BUFFER)
+            continue;
+        uint64_t blocks = array_bytes(array) / 16;
+        array->filling =
+            plan_step(plan, PHASE_SUPPORT, fills[array->fill], divide_up(blocks, group_blocks),
+                      ARGS(ARRAY(array), INDEX(blocks), UINT(array->key), FLOAT(array->low),
+                           FLOAT(array->range)));
+        if (array->twin || (array->reference && array->cost && array->element != ELEMENT_U32))
+            search_add_step(plan, array, group_blocks);
+    }
+}
+
+bool stage_build(struct plan *plan)
+{
+    add_support_steps(plan);
     check_fit(plan);
     for (struct step *step = plan->steps; step && plan_ok(plan); step = step->next) {
         build_step(plan, step);
@@ -215,8 +228,19 @@ static void run_and_size(struct plan *plan, struct step *step)
             round_up(divide_up(step->groups, divide_up(step->groups, step->slice)), least);
 }
 
+static void flip_parity(struct plan *plan, const struct step *step)
+{
+    for (unsigned i = 0; step->args[i].kind != ARG_END; i++) {
+        if (step->args[i].kind != ARG_PARITY)
+            continue;
+        plan->parity ^= 1;
+        compute_set_arg(plan->compute, step->kernel, i + 1, &plan->parity, sizeof plan->parity);
+    }
+}
+
 void stage_enqueue_step(struct plan *plan, struct step *step, struct sample *sample)
 {
+    flip_parity(plan, step);
     if (!step->slice) {
         run_and_size(plan, step);
         return;
@@ -243,7 +267,7 @@ void stage_fill(struct plan *plan)
     /* The outputs too, so that every page is really on the device before anything is timed. */
     stage_enqueue(plan, PHASE_SUPPORT, NULL);
     for (const struct array *array = plan->arrays; array; array = array->next)
-        if (array->host)
+        if (array->host && !array->is_output)
             fill_on_host(array);
     stage_enqueue(plan, PHASE_SETUP, NULL);
     stage_wait(plan, NULL);
@@ -262,26 +286,4 @@ void stage_poison(struct plan *plan)
         compute_write(plan->compute, array->memory, 0, sizeof poison, poison);
     }
     stage_wait(plan, NULL);
-}
-
-bool stage_has_unwritten(struct plan *plan, const struct array *array)
-{
-    static const uint32_t exponents[][3] = {[ELEMENT_F16] = {0x7c000000, 0x7c000000, 0x7c00},
-                                            [ELEMENT_F32] = {0x7f800000, 0x7f800000, 0},
-                                            [ELEMENT_F64] = {0, 0x7ff00000, 0}};
-    const uint32_t *masks = exponents[array->element];
-    uint32_t found = 0;
-    if (!plan->tally.memory)
-        plan->tally.memory = compute_buffer(plan->compute, sizeof found);
-    struct step step = {
-        PHASE_SUPPORT, "find_unwritten", support_groups(plan, array),
-        .args = {ARRAY(array), INDEX(array->count * element_bytes(array->element) / 4),
-                 UINT(masks[0]), UINT(masks[1]), UINT(masks[2]), ARRAY(&plan->tally)}};
-    build_step(plan, &step);
-    stage_bind(plan, &step);
-    compute_write(plan->compute, plan->tally.memory, 0, sizeof found, &found);
-    run_and_size(plan, &step);
-    compute_read(plan->compute, plan->tally.memory, 0, sizeof found, &found);
-    stage_wait(plan, NULL);
-    return found;
 }

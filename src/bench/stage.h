@@ -23,6 +23,3 @@ void stage_bind(struct plan *plan, const struct step *step);
 
 /* Waits for the device, and adds the time of the kernels since the last wait to the sample. */
 void stage_wait(struct plan *plan, struct sample *sample);
-
-/* Whether a floating-point array holds poison, another NaN or an infinity anywhere. */
-bool stage_has_unwritten(struct plan *plan, const struct array *array);

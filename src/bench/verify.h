@@ -3,7 +3,7 @@
 
 #include "bench/plan.h"
 
-/* Checks every array that has a reference (plan_expect). */
+/* Checks every array that has a reference (plan_expect), against it and against its twin. */
 void verify_arrays(struct plan *plan);
 
 /* Checks one value that is already on the host. `index` is for the message. */

@@ -50,9 +50,10 @@ static void prepare(struct plan *plan)
     arith->out = plan_expect(plan_output(plan, ELEMENT_F32, padded), reference, tolerance, 2);
     plan->source = arith_source;
     plan->work = (double)arith->n * (double)arith->repeats * FLOPS_PER_ROUND;
-    plan_step(
-        plan, PHASE_TIMED, "arith", padded / block,
-        ARGS(ARRAY(arith->a), ARRAY(arith->b), ARRAY(arith->out), UINT(arith->repeats), FLOAT(0)));
+    struct step *step = plan_step(plan, PHASE_TIMED, "arith", padded / block,
+                                  ARGS(ARRAY(arith->a), ARRAY(arith->b), ARRAY(arith->out),
+                                       UINT(arith->repeats), FLOAT(0), AGAIN));
+    plan_compute_again(plan, step);
 }
 
 /* The kernel's loop, in blocks that the C compiler turns into vector instructions. */

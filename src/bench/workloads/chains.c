@@ -48,7 +48,7 @@ static void prepare(struct plan *plan)
         (uint64_t)params_choose(&plan->params, "n", plan->traits->compute_units * per_unit);
     uint64_t groups = divide_up(n, plan->group);
     struct array *out =
-        plan_expect(plan_output(plan, ELEMENT_U32, groups * plan->group), reference, 0, 1);
+        plan_expect(plan_output(plan, ELEMENT_U32, groups * plan->group), reference, 0, 0);
     chains->key = plan_key(plan);
     chains->repeats = params_count(&plan->params, "repeats");
     plan->source = chains_source;

@@ -57,11 +57,14 @@ static void verify_chase(struct plan *plan)
     struct chase *chase = plan->state;
     uint32_t *out = verify_fetch(plan, chase->out);
     uint32_t hops = out[1] - chase->hops;
-    if (!hops || hops % HOPS)
+    if (plan_ok(plan) && (!hops || hops % HOPS)) {
         plan_fail(plan, RESULT_WRONG, "the chase did not move on by whole launches");
+        verify_report(plan, 1, 1, chase->hops + MAX(hops / HOPS, 1) * HOPS, out[1]);
+    }
     for (; plan_ok(plan) && chase->hops != out[1]; chase->hops++)
         chase->line = next_line(chase->line, chase->lines, chase->mask, chase->key);
-    verify_value(plan, 0, out[0], exactly(chase->line), 0);
+    if (plan_ok(plan))
+        verify_value(plan, 0, out[0], exactly(chase->line), 0);
     free(out);
 }
 

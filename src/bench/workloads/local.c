@@ -32,7 +32,7 @@ static void prepare(struct plan *plan)
         local->sum += (uint32_t)turns * ramp_word(key, word);
 
     struct array *out =
-        plan_expect(plan_output(plan, ELEMENT_U32, groups * plan->group), reference, 0, 1);
+        plan_expect(plan_output(plan, ELEMENT_U32, groups * plan->group), reference, 0, 0);
     plan->source = local_source;
     plan->work = 4.0 * (double)(out->count * turns) * (double)(rows * row_words);
     plan_define(plan, "ROWS=%u", rows);

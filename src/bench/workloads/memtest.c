@@ -102,6 +102,7 @@ static void report_faults(struct plan *plan, const uint32_t *report)
     const struct memtest *memtest = plan->state;
     double errors = report[REPORT_ERROR_WRAPS] * 0x1p32 + report[REPORT_ERRORS];
     json_add_number(plan->details, "errors", errors);
+    struct mismatches lowest = {.index = UINT64_MAX};
     cJSON *faults = cJSON_AddArrayToObject(plan->details, "first_errors");
     for (size_t i = 0; i < MAX_FAULTS && (double)i < errors; i++) {
         const uint32_t *fault = report + REPORT_FAULTS + 4 * i;
@@ -115,7 +116,12 @@ static void report_faults(struct plan *plan, const uint32_t *report)
         json_add_text(entry, "found", words[1]);
         plan_fail(plan, RESULT_WRONG, "%.0f words were wrong; at byte %" PRIu64 ", %s for %s",
                   errors, offset, words[1], words[0]);
+        if (offset / 4 < lowest.index)
+            lowest =
+                (struct mismatches){.index = offset / 4, .expected = fault[2], .got = fault[3]};
     }
+    if (errors)
+        verify_report(plan, (uint64_t)errors, lowest.index, lowest.expected, lowest.got);
 }
 
 static void launch(struct plan *plan)
@@ -133,8 +139,10 @@ static void launch(struct plan *plan)
     uint32_t *report = verify_fetch(plan, memtest->report);
     if (plan_ok(plan) && (report[REPORT_ERRORS] || report[REPORT_ERROR_WRAPS]))
         report_faults(plan, report);
-    if (report[REPORT_GROUPS] != memtest->groups_run)
+    if (plan_ok(plan) && report[REPORT_GROUPS] != memtest->groups_run) {
         plan_fail(plan, RESULT_WRONG, "the device did not sweep all of the memory");
+        verify_report(plan, 1, 0, memtest->groups_run, report[REPORT_GROUPS]);
+    }
     free(report);
 }
 
