@@ -1,5 +1,6 @@
 #include "bench/harness.h"
 
+#include "base/clock.h"
 #include "base/mem.h"
 #include "base/text.h"
 #include "bench/catalogue.h"
@@ -15,6 +16,9 @@ enum {
     MAX_SHRINKS = 12
 };
 
+/* A device keeps its clocks up for far longer than this. */
+static const double stays_warm_s = 0.1;
+
 /* What one try has taught the next. */
 struct attempt {
     const struct variant *variant;
@@ -22,6 +26,7 @@ struct attempt {
     unsigned shrink;
     double build_s;
     bool compare_with_copy;
+    bool is_warm;
 };
 
 static uint64_t usable_bytes(const struct traits *traits, uint64_t reported_free_bytes)
@@ -52,6 +57,7 @@ static struct plan start_plan(struct compute *compute, const struct harness_run 
         .details = cJSON_CreateObject(),
         .group_limit = attempt->group_limit,
         .build_s = attempt->build_s,
+        .is_warm = attempt->is_warm,
         .max_error = NAN,
         .tolerance = NAN,
         .heartbeat = run->heartbeat,
@@ -76,6 +82,8 @@ static void finish(struct plan *plan, struct result *result)
         verify_describe(plan);
     if (plan->checked)
         json_add_number(plan->details, "values_checked", plan->checked);
+    if (plan->recomputed)
+        json_add_number(plan->details, "values_recomputed", plan->recomputed);
     if (plan->shrink)
         json_add_number(plan->details, "default_size_divided_by", 1U << plan->shrink);
     result->build_s = plan->build_s;
@@ -133,9 +141,10 @@ static const struct variant *next_suitable(const struct variant *variant, unsign
 }
 
 /* Returns whether the result is to be compared with mem_copy. */
-static bool run_workload(struct compute *compute, const struct harness_run *run,
+static bool run_workload(const struct harness *harness, const struct harness_run *run,
                          struct result *result)
 {
+    struct compute *compute = harness->compute;
     if (!compute_ok(compute)) {
         result_init(result, compute_status(compute), compute_message(compute));
         return false;
@@ -153,6 +162,7 @@ static bool run_workload(struct compute *compute, const struct harness_run *run,
         .variant = wanted->given ? &variants[(size_t)wanted->number]
                                  : next_suitable(variants, traits->bits),
         .group_limit = traits->max_group,
+        .is_warm = clock_now_s() - harness->loaded_until_s < stays_warm_s,
     };
     for (;;) {
         while (!try_variant(compute, run, &attempt, result))
@@ -184,7 +194,7 @@ static void measure_copy(struct harness *harness, const struct harness_run *run,
     struct harness_run copy = {.free_bytes = run->free_bytes, beat_aside, (void *)run};
     struct result copied;
     params_init(&copy.params, catalogue_find(catalogue, "mem_copy"));
-    run_workload(harness->compute, &copy, &copied);
+    run_workload(harness, &copy, &copied);
     if (copied.status == RESULT_OK) {
         harness->copy_bytes_per_s = copied.value;
     } else if (copied.status != RESULT_OUT_OF_MEMORY) {
@@ -203,7 +213,10 @@ static void measure_copy(struct harness *harness, const struct harness_run *run,
 
 void harness_run(struct harness *harness, const struct harness_run *run, struct result *result)
 {
-    if (!run_workload(harness->compute, run, result))
+    bool compare_with_copy = run_workload(harness, run, result);
+    if (result->status == RESULT_OK)
+        harness->loaded_until_s = clock_now_s();
+    if (!compare_with_copy)
         return;
     if (!harness->copy_bytes_per_s)
         measure_copy(harness, run, result);

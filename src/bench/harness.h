@@ -13,6 +13,7 @@ struct harness_run {
 struct harness {
     struct compute *compute;
     double copy_bytes_per_s; /* 0 until a workload has needed it */
+    double loaded_until_s;   /* when the last run that was measured ended */
 };
 
 /* The caller frees the result. */

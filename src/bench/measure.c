@@ -16,6 +16,8 @@ enum {
 };
 
 static const double longest_warm_up_s = 0.03;
+static const double rewarm_s = 0.005;     /* for a device whose clocks are up already */
+static const double longest_idle_s = 0.1; /* while building, after which they may have fallen */
 static const double round_s = 1;
 
 /* A long measurement goes in rounds, each poisoned, timed and verified by itself. */
@@ -48,7 +50,8 @@ static void warm_up(struct plan *plan, double seconds)
     plan->loaded = true;
     if (!plan_beat(plan) || plan->one_pass)
         return;
-    double end_s = clock_now_s() + fmin(seconds / 2, longest_warm_up_s);
+    bool is_warm = plan->is_warm && plan->build_s < longest_idle_s;
+    double end_s = clock_now_s() + fmin(seconds, is_warm ? rewarm_s : longest_warm_up_s);
     for (const struct step *step = plan->steps; step; step = step->next)
         if (step->phase == PHASE_TIMED && step->slice < step->groups)
             return; /* so long a pass was warm-up enough */
@@ -155,7 +158,7 @@ void measure(struct plan *plan, struct result *result)
 {
     /* Other programs disturb a CPU more than they do a GPU, so it takes longer to see past them. */
     double seconds =
-        params_choose(&plan->params, "seconds", plan->traits->shares_host_memory ? 0.2 : 0.05);
+        params_choose(&plan->params, "seconds", plan->traits->shares_host_memory ? 0.2 : 0.02);
     plan->progress = 0.1;
     warm_up(plan, seconds);
 

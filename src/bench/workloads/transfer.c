@@ -13,7 +13,7 @@ enum memory {
 };
 
 enum {
-    DEFAULT_BYTES = 128 << 20,
+    DEFAULT_BYTES = 32 << 20,
     LONGEST_COPY_BYTES = 256 << 20,
 };
 
@@ -92,12 +92,14 @@ static void verify(struct plan *plan)
         return;
     const uint32_t *words = down->host->host;
     uint32_t key = down->device->key;
-    uint64_t at = 0; /* the first that is wrong, or else the last */
-    for (uint64_t last = down->host->count - 1;
-         at < last && words[at] == ramp_word(key, (uint32_t)at);)
-        at++;
-    plan->checked += (double)at;
-    verify_value(plan, at, words[at], exactly(ramp_word(key, (uint32_t)at)), 0);
+    uint64_t count = down->host->count;
+    /* Word by word is slow, so that is only for the last few, unless some word is wrong. */
+    uint64_t cleared = (count - 1) / 4 * 4;
+    if (!array_is_ramp(words, cleared, key))
+        cleared = 0;
+    plan->checked += (double)cleared;
+    for (uint64_t at = cleared; at < count; at++)
+        verify_value(plan, at, words[at], exactly(ramp_word(key, (uint32_t)at)), 0);
 }
 
 static const struct param_spec words = {"n", PARAM_COUNT, "32-bit words", 1, 0x1p36};
@@ -109,14 +111,15 @@ static const struct param_spec any_memory = {
 static const struct param_spec unmapped_memory = {"memory", PARAM_CHOICE, "The host's memory",
                                                   .fallback = "pinned",
                                                   .choices = CHOICES("pinned", "pageable")};
+/* Those of mem_copy, so that one program serves both. */
 static const struct variant variants[] = {{"cpu", .suits = TRAIT_CPU, .group = 1, .depth = 4096},
-                                          {"portable", .group = 256, .width = 4, .depth = 4},
+                                          {"portable", .group = 256, .width = 4, .depth = 1},
                                           {0}};
 
 #define TRANSFER(name, summary, limit, memory, ...)                                                \
     {                                                                                              \
         .info = {name,                                                                             \
-                 1,                                                                                \
+                 2,                                                                                \
                  summary,                                                                          \
                  "B/s",                                                                            \
                  .params = PARAMS(&words, &(memory)),                                              \
