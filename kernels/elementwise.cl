@@ -53,11 +53,13 @@ OPERATION_OF(scale_forward) { return e.p * e.a; }
 KERNEL elementwise(uint first_group, global const floats *restrict a,
                    global const floats *restrict b, global const floats *restrict c,
                    global floats *out, global floats *second_out, index_t vectors, float p,
-                   uint key)
+                   uint key, uint again)
 {
-    index_t start = GROUP_ID * DEPTH * GROUP;
+    out += OUT_SHIFT / WIDTH;
+    second_out += OUT_SHIFT / WIDTH;
+    index_t start = WORK_GROUP_ID * DEPTH * GROUP;
     index_t end = min(start + DEPTH * GROUP, vectors);
-    for (index_t i = start + LOCAL_ID; i < end; i += GROUP) {
+    for (index_t i = start + WORK_LOCAL_ID; i < end; i += GROUP) {
         struct element e = {a[i], b[i], c[i], p, key, i * WIDTH};
         floats second = 0;
         out[i] = OPERATION(e, &second);

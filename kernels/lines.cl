@@ -1,274 +1,139 @@
-/* Layers that reduce along one axis of a tensor seen as outer x length x inner.
+/* The kernel of the layers that reduce along one axis; LAYER is its name.
  *
- * A line is all the values along that axis. A team of TEAM work-items shares one. If inner is 1
- * (ALONG), vectors run along the line; otherwise a vector is WIDTH neighbouring lines. Where a
- * work-item's share fits in registers (HELD vectors), the inputs are read once; else once for each
- * sweep. All sizes here count vectors.
+ * One sweep gives all of a line's sums. Outputs that depend on them (OUTPUTS_NEED_SUMS) take a
+ * second, which reads nothing again if the first left all of the part in registers.
  *
- * Where lines are too few to fill the device, each is cut into PARTS, and the kernel is launched
- * once for each of its sweeps: that sweep leaves its part's outcome in `partials`, from where the
- * later launches take it. */
+ * Parts leave their sums in `partials`. They are joined IN_TWO_LAUNCHES, the second with `turn`
+ * set; or within one launch, if they run TOGETHER (lines_together.cl). */
 
-#define COLUMNS (GROUP / TEAM)
-#ifdef ALONG
-#define MEMBER (LOCAL_ID % TEAM)
-#define COLUMN (LOCAL_ID / TEAM)
-#define POSITIONS (step * WIDTH + LANES)
-#define PER_LINE(type, array) ((VECTOR(type))array[line])
-#define FIRST_LANE(v) FOLD_LANES(v, FIRST)
-#define ONE_LANE(v, others) (LANES == 0 ? (floats)(v) : (floats)(others))
-typedef float per_line;
-#else
-#define MEMBER (LOCAL_ID / COLUMNS)
-#define COLUMN (LOCAL_ID % COLUMNS)
-#define POSITIONS ((VECTOR(uint))step)
-#define PER_LINE(type, array) (((global const VECTOR(type) *)array)[line])
-#define FIRST_LANE(v) (v)
-#define ONE_LANE(v, others) (v)
-typedef floats per_line;
-#endif
-#define FIRST(a, b) (a)
-#define ZERO ((floats)0)
-
-/* Defines `floats name(floats, local per_line *)`: combines a team's values, for all its members.
- */
-#define LEADERS (TEAM < 16 ? TEAM : 16)
-#define SLOT(member) ((member)*COLUMNS + COLUMN)
-#ifdef ALONG
-#define OWN(v, combine) FOLD_LANES(v, combine)
-#else
-#define OWN(v, combine) (v)
-#endif
-#define DEFINE_TEAM_FOLD(name, combine)                                                            \
-    INLINE floats name(floats values, local per_line *scratch)                                     \
-    {                                                                                              \
-        per_line value = OWN(values, combine);                                                     \
-        if (TEAM == 1)                                                                             \
-            return (floats)value;                                                                  \
-        barrier(CLK_LOCAL_MEM_FENCE);                                                              \
-        scratch[SLOT(MEMBER)] = value;                                                             \
-        barrier(CLK_LOCAL_MEM_FENCE);                                                              \
-        if (TEAM > LEADERS) {                                                                      \
-            if (MEMBER < LEADERS) {                                                                \
-                UNROLL for (uint i = LEADERS; i < TEAM; i += LEADERS) value =                      \
-                    combine(value, scratch[SLOT(MEMBER + i)]);                                     \
-                scratch[SLOT(MEMBER)] = value;                                                     \
-            }                                                                                      \
-            barrier(CLK_LOCAL_MEM_FENCE);                                                          \
-        }                                                                                          \
-        value = scratch[SLOT(0)];                                                                  \
-        UNROLL for (uint i = 1; i < LEADERS; i++) value = combine(value, scratch[SLOT(i)]);        \
-        return (floats)value;                                                                      \
+/* A line belongs to the channel line / CHANNEL_RUN % CHANNELS. */
+INLINE void describe_line(struct line *line, const struct place *place, global const float *a,
+                          global const uint *labels, global const float *extra)
+{
+    union lanes label, slope, first;
+    UNROLL for (uint lane = 0; lane < WIDTH; lane++)
+    {
+        index_t at = line_of_lane(place, lane);
+        label.word[lane] = HAS_LABELS ? labels[at] : 0;
+        slope.lane[lane] = CHANNEL_RUN ? extra[at / max(CHANNEL_RUN, 1) % CHANNELS] : 0;
+        first.lane[lane] = a[at / INNER * LENGTH * INNER + at % INNER];
     }
-DEFINE_TEAM_FOLD(team_sum, ADD)
-DEFINE_TEAM_FOLD(team_max, fmax)
+    line->label = label.all_words;
+    line->slope = slope.all;
+    line->first = first.all;
+    line->loss_gradient = extra[0];
+}
 
-/* EACH runs its body for this work-item's share, with A and B as the two inputs at AT. */
-#define AT (base + (index_t)step * inner)
-#if HELD
-#define EACH(body)                                                                                 \
-    UNROLL for (uint k = 0; k < HELD; k++)                                                         \
-    {                                                                                              \
-        uint step = k * TEAM + MEMBER;                                                             \
-        if (k < HELD - 1 || step < length) {                                                       \
-            body;                                                                                  \
-        }                                                                                          \
+#ifdef RESULT_IS_STORED
+INLINE void store_results(global float *results, const struct line *line, const struct place *place)
+{
+    union lanes result = {result_of(line)};
+    UNROLL for (uint lane = 0; lane < LINES_IN_VECTOR; lane++)
+    {
+        if (place->live[lane % PIECES] && place->member == 0)
+            results[line_of_lane(place, lane)] = result.lane[lane];
     }
-#define A held_a[k]
-#define B held_b[k]
-#define HOLD(inputs)                                                                               \
-    floats held_a[HELD], held_b[HELD];                                                             \
-    EACH(A = a[AT]; if (inputs == 2) B = b[AT])
-#define ADD_TO(sum, lost, value) sum += (value)
-#else
-#define EACH(body)                                                                                 \
-    _Pragma("unroll 8") for (uint step = first + MEMBER; step < (IS_DUE ? end : 0); step += TEAM)  \
-    {                                                                                              \
-        body;                                                                                      \
+}
+#endif
+
+#ifdef RESULT_IS_LOSS
+/* The tile's share of the loss, for the group's first work-item. */
+INLINE float add_losses(const struct line *line, const struct place *place, local float *scratch)
+{
+    float loss = 0;
+    if (place->member == 0) {
+        union lanes result = {result_of(line) * line->scale};
+        UNROLL for (uint lane = 0; lane < LINES_IN_VECTOR; lane++) loss +=
+            place->live[lane % PIECES] ? result.lane[lane] : 0;
     }
-#define A a[AT]
-#define B b[AT]
-#define HOLD(inputs)
-#define ADD_TO(sum, lost, value) ACCUMULATE(floats, sum, lost, value)
+    return add_float_group(loss, scratch);
+}
 #endif
 
-/* Ends a sweep: combines `name` over the team, and over the parts if an earlier launch made them.
- */
-#define IS_DUE (PARTS == 1 || sweep == due)
-#define CONCLUDE(name, team_fold, combine, nothing)                                                \
-    if (PARTS > 1 && sweep < due)                                                                  \
-        for (uint i = MEMBER; i < PARTS; i += TEAM)                                                \
-            name = combine(name, ONE_LANE(partials[(sweep * lines + line) * PARTS + i], nothing)); \
-    name = team_fold(name, scratch);                                                               \
-    if (PARTS > 1 && sweep == due && live && MEMBER == 0)                                          \
-        partials[(sweep * lines + line) * PARTS + part] = FIRST_LANE(name);                        \
-    sweep++
+KERNEL LAYER(uint first_group, global const float *restrict a, global const float *restrict b,
+             global const uint *restrict labels, global const float *restrict extra,
+             global float *out, global float *second_out, global float *results, index_t lines,
+             float p, float scale, PARTIALS partials, uint turn, global uint *arrivals,
+             global float *loss, uint again)
+{
+    local per_line scratch[SCRATCH_SIZE];
+    bool joins = IN_TWO_LAUNCHES && turn;
+    bool concludes = !IN_TWO_LAUNCHES || turn;
+    index_t tiles = (lines + TILE_LINES - 1) / TILE_LINES;
+    /* Backwards, since the cache still has what the first launch read last. Only a second sweep
+     * needs a group for each part. */
+    index_t group = WORK_GROUP_ID;
+    if (joins && OUTPUTS_NEED_SUMS)
+        group = tiles * PARTS - 1 - group;
+    else if (joins)
+        group *= PARTS;
+    uint part = group % PARTS;
+    struct place own_place;
+    const struct place *place = &own_place;
+    find_place(&own_place, group / PARTS, WORK_LOCAL_ID, lines);
+    struct line line;
+    line.p = p;
+    line.scale = scale;
+    describe_line(&line, place, a, labels, extra);
 
-/* Defines `floats name` as the sum of the value over the line. */
-#define SUM(name, value)                                                                           \
-    floats name = 0, name##_lost = 0;                                                              \
-    EACH(ADD_TO(name, name##_lost, value))                                                         \
-    CONCLUDE(name, team_sum, ADD, 0)
-
-#define WRITE(array, value) EACH(if (live) array[AT] = (value))
-
-/* Work-items past the last line repeat it, to keep the barriers, and write nothing. */
-#define LINE_KERNEL(name, inputs)                                                                  \
-    KERNEL name(uint first_group, global const floats *restrict a,                                 \
-                global const floats *restrict b, global const uint *restrict labels,               \
-                global const float *restrict extra, global floats *restrict out,                   \
-                global floats *restrict second_out, index_t lines, uint length, index_t inner,     \
-                uint channels, float p, float scale, global per_line *partials, uint due)          \
-    {                                                                                              \
-        local per_line scratch[GROUP];                                                             \
-        bool live = GROUP_ID / PARTS * COLUMNS + COLUMN < lines;                                   \
-        index_t line = min(GROUP_ID / PARTS * COLUMNS + COLUMN, lines - 1);                        \
-        index_t base = line / inner * length * inner + line % inner;                               \
-        uint part = GROUP_ID % PARTS;                                                              \
-        uint part_length = (length + PARTS * TEAM - 1) / (PARTS * TEAM) * TEAM;                    \
-        uint first = part * part_length;                                                           \
-        uint end = min(first + part_length, length);                                               \
-        uint sweep = 0;                                                                            \
-        HOLD(inputs)
-#define END }
-
-#define WRITE_PER_LINE(array, value)                                                               \
-    if (live && MEMBER == 0 && part == 0 && IS_DUE)                                                \
-    ((global per_line *)array)[line] = FIRST_LANE(value)
-
-/* A group's share of a loss, from each line's. */
-#define WRITE_LOSS(value)                                                                          \
-    local float group_scratch[GROUP];                                                              \
-    floats loss = live && MEMBER == 0 ? ONE_LANE((value)*scale, 0) : ZERO;                         \
-    float group_loss = add_float_group(FOLD_LANES(loss, ADD), group_scratch);                      \
-    if (LOCAL_ID == 0 && part == 0 && IS_DUE)                                                      \
-    ((global float *)out)[GROUP_ID / PARTS] = group_loss
-
-#ifdef PTX /* NVIDIA's is good to two units in the last place, which others do not promise */
-#define EXP native_exp
+#ifdef STAGED
+    local float stage[INPUTS][STAGED_AT(COPY_TURNS * GROUP)];
+    index_t tile_start = place->tile * TILE_FLOATS;
+    uint tile_floats = min(lines * LENGTH - tile_start, (index_t)TILE_FLOATS);
+    UNROLL for (uint i = 0; i < INPUTS; i++)
+        copy_tile_in(stage[i], (i ? b : a) + tile_start, tile_floats);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    struct tensors tensors = {stage[0], stage[INPUTS - 1], extra, {stage[0], stage[INPUTS - 1]}};
 #else
-#define EXP exp
+    struct tensors tensors = {a, b, extra, {out + OUT_SHIFT, second_out + OUT_SHIFT}};
 #endif
 
-#define SOFTMAX_TERMS                                                                              \
-    floats top = -INFINITY;                                                                        \
-    EACH(top = fmax(top, A))                                                                       \
-    CONCLUDE(top, team_max, fmax, -INFINITY);                                                      \
-    SUM(total, EXP(A - top));                                                                      \
-    floats share = 1.0F / total
-#define IS_LABEL (POSITIONS == label)
-
-#define MOMENTS                                                                                    \
-    SUM(mean, A *scale);                                                                           \
-    SUM(variance, (A - mean) * (A - mean) * scale);                                                \
-    floats deviation = sqrt(variance);                                                             \
-    floats share = p != 0 ? 1.0F / (deviation + 1e-9F) : (floats)1
-
-// clang-format off
-/* Only the one that is wanted is compiled. */
-#ifdef USE_softmax_forward
-LINE_KERNEL(softmax_forward, 1)
-    SOFTMAX_TERMS;
-    WRITE(out, EXP(A - top) * share)
-END
-#endif
-
-#ifdef USE_softmax_backward
-LINE_KERNEL(softmax_backward, 2)
-    SOFTMAX_TERMS;
-    SUM(inward, EXP(A - top) * share * B);
-    WRITE(out, EXP(A - top) * share * (B - inward))
-END
-#endif
-
-#ifdef USE_softmax_loss_forward
-LINE_KERNEL(softmax_loss_forward, 1)
-    VECTOR(uint) label = PER_LINE(uint, labels) % channels;
-#ifdef ALONG
-    floats chosen = ((global const float *)(a + base))[FIRST_LANE(label)];
-#else /* a load for each lane would cost more than this sweep */
-    SUM(chosen, IS_LABEL ? A : ZERO);
-#endif
-    SOFTMAX_TERMS;
-    WRITE_LOSS(log(total) + (top - chosen));
-END
-#endif
-
-#ifdef USE_softmax_loss_backward
-LINE_KERNEL(softmax_loss_backward, 1)
-    VECTOR(uint) label = PER_LINE(uint, labels) % channels;
-    float weight = extra[0] * scale;
-    SOFTMAX_TERMS;
-    WRITE(out, (EXP(A - top) * share - (IS_LABEL ? (floats)1 : ZERO)) * weight)
-END
-#endif
-
-/* p is the margin. A pair is similar if its label is odd. */
-#ifdef USE_contrastive_loss_forward
-LINE_KERNEL(contrastive_loss_forward, 2)
-    SUM(squares, (A - B) * (A - B));
-    floats gap = fmax(p - sqrt(squares), ZERO);
-    WRITE_LOSS(0.5F * ((PER_LINE(uint, labels) & 1) != 0 ? squares : gap * gap));
-END
-#endif
-
-#ifdef USE_contrastive_loss_backward
-LINE_KERNEL(contrastive_loss_backward, 2)
-    SUM(squares, (A - B) * (A - B));
-    floats distance = sqrt(squares);
-    floats pull = (PER_LINE(uint, labels) & 1) != 0
-                      ? (floats)1 : -fmax(p - distance, ZERO) / (distance + 1e-4F);
-    pull *= extra[0] * scale;
-    WRITE(out, pull * (A - B))
-    WRITE(second_out, pull * (B - A))
-END
-#endif
-
-/* p is whether the variance is normalised too. */
-#ifdef USE_mvn_forward
-LINE_KERNEL(mvn_forward, 1)
-    MOMENTS;
-    WRITE(out, (A - mean) * share)
-END
-#endif
-
-#ifdef USE_mvn_backward
-LINE_KERNEL(mvn_backward, 2)
-    MOMENTS;
-    SUM(drift, B * scale);
-    SUM(slope, B * (A - mean) * scale);
-    slope = p != 0 ? slope * share * share : ZERO;
-    WRITE(out, (B - drift - (A - mean) * slope) * share)
-END
-#endif
-
-/* A line is one channel of one image, and `extra` has the channels' slopes. */
-#ifdef USE_prelu_forward
-LINE_KERNEL(prelu_forward, 1)
-    float slope = extra[line % channels];
-    WRITE(out, A > 0 ? A : slope * A)
-END
-#endif
-
-#ifdef USE_prelu_backward
-LINE_KERNEL(prelu_backward, 2)
-    float slope = extra[line % channels];
-    WRITE(out, A > 0 ? B : slope * B)
-    SUM(gradient, A > 0 ? ZERO : A * B);
-    WRITE_PER_LINE(second_out, gradient);
-END
-#endif
-
-/* A line is a row of the matrix, or a column if it is transposed; `extra` is the vector. */
-#ifdef USE_gemv_forward
-#ifdef ALONG
-#define X (((global const floats *)extra)[step])
+    struct point held[HELD];
+    struct summary summary;
+#ifdef TOGETHER
+    local uint late;
+    index_t half_size = tiles * FIGURES * PARTS * COLUMNS;
+    sweep_together(&summary, held, tensors, &line, place, part, lines, partials + turn * half_size,
+                   scratch, &late);
+    poison_part(partials + (1 - turn) * half_size, place, part);
 #else
-#define X extra[step]
+    if (joins)
+        join_parts(&summary, partials, place);
+    else
+        sweep_part(&summary, held, tensors, &line, place, part);
 #endif
-LINE_KERNEL(gemv_forward, 1)
-    SUM(product, A * X);
-    WRITE_PER_LINE(out, product);
-END
+    fold_summary(&summary, place, scratch);
+    if (!concludes)
+        leave_part(partials, place, part, &summary);
+
+    line.top = summary.top;
+    UNROLL for (int i = 0; i < 4; i++) line.sum[i] = summary.sum[i];
+    if (OUTPUTS_NEED_SUMS && concludes) {
+        ROLLED for (uint number = 0; number < CHUNKS; number++)
+        {
+            struct chunk chunk = find_chunk(place, part, number);
+            if (CHUNKS > 1 || IN_TWO_LAUNCHES)
+                hold(held, tensors, &line, place, chunk);
+            write_outputs(held, tensors, &line, place, chunk);
+        }
+    }
+#if defined(STAGED) && OUTPUTS
+    barrier(CLK_LOCAL_MEM_FENCE);
+    UNROLL for (uint i = 0; i < OUTPUTS; i++)
+        COPY_OUT((i ? second_out : out) + OUT_SHIFT, tile_start, tile_floats, TILE_FLOATS, stage[i],
+                 STAGED_AT);
 #endif
-    // clang-format on
+
+#ifdef RESULT_IS_STORED
+    if (concludes)
+        store_results(results + OUT_SHIFT, &line, place);
+#endif
+#ifdef RESULT_IS_LOSS
+    local float loss_scratch[GROUP];
+    float share = add_losses(&line, place, loss_scratch);
+    if (concludes && LOCAL_ID == 0)
+        results[OUT_SHIFT + place->tile] = share;
+    if (concludes && !again)
+        total_if_last(results, tiles, arrivals, loss, loss_scratch);
+#endif
+}

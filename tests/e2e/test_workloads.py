@@ -57,6 +57,17 @@ OTHERS = [
       for method in ("max", "average") for way in ("forward", "backward")),
     *((name, {"shape": "1x2x9x8", "kernel": 4, "stride": 3}) for name in ("im2col", "col2im")),
 ]
+# Each way in which a GPU's work-items share lines, windows or channels.
+LAYOUTS = [
+    ("softmax_loss", {"shape": "2x140x131"}),  # in chunks, across lines
+    ("softmax", {"shape": "2x70x131"}),  # strips that overlap
+    ("contrastive_loss", {"shape": "40x10x3", "pass": "backward"}),  # through local memory
+    ("softmax", {"shape": "3x2x301"}),  # several lines for each work-item
+    ("mvn", {"shape": "5x1x301", "pass": "backward"}),  # vectors that start before their line
+    ("prelu", {"shape": "70x5x3", "pass": "backward"}),  # lines along the images
+    ("lrn", {"shape": "9x21x3"}), ("im2col", {"shape": "1x1x33x35"}),
+    ("pooling", {"shape": "1x1x3x601", "pad": 1, "pass": "backward"}),  # rows in several tiles
+]
 
 
 class Workloads(SensorTest):
@@ -115,12 +126,18 @@ class Workloads(SensorTest):
 
     def test_the_gpu_kernels_verify_and_spoiled_work_does_not(self):
         daemon = self.on_fake_gpu()
-        self.check_all(daemon, PRIME + OTHERS)
+        self.check_all(daemon, PRIME + OTHERS + LAYOUTS)
         self.fake.set(skip="*")
         computing = [case for case in PRIME if case[0] != "device_to_host"]
         self.check_all(daemon, computing, "wrong_result")
         self.fake.set(spoil={"kernel": "*", "add": "0x40000000"})
         self.check_all(daemon, computing, "wrong_result")
+
+    def test_groups_that_wait_for_each_other_finish_even_if_they_run_one_by_one(self):
+        self.env["POCL_MAX_PTHREAD_COUNT"] = "1"
+        daemon = self.on_fake_gpu(driver(device(bus=1, compute_units=8)))
+        self.check_all(daemon, [("mvn", {"shape": "2x1x20011", "pass": "backward"}),
+                                ("softmax", {"shape": "1x950x71"})], variant="together")
 
     def test_spoiled_work_in_the_kernels_that_pocl_cannot_build(self):
         card = device(bus=1, nv_major=9,
@@ -189,3 +206,6 @@ class Workloads(SensorTest):
 
     def test_oclgrind_finds_nothing_with_other_parameters(self):
         self.on_oclgrind(OTHERS)
+
+    def test_oclgrind_finds_nothing_in_the_layouts(self):
+        self.on_oclgrind(LAYOUTS)

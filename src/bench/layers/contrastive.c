@@ -28,9 +28,9 @@ static double loss(struct lines *lines, uint64_t line)
     return pow(is_similar(lines, line) ? d : fmax(lines->p - d, 0), 2) / 2;
 }
 
-static struct expected expect_loss(const struct plan *plan, uint64_t group)
+static struct expected expect_loss(const struct plan *plan, uint64_t tile)
 {
-    return lines_group_loss(plan, group, loss);
+    return lines_tile_loss(plan, tile, loss);
 }
 
 static struct expected expect_gradient(const struct plan *plan, uint64_t index)
@@ -55,7 +55,9 @@ static void prepare(struct plan *plan)
 {
     struct lines *lines = layer_start(plan, sizeof *lines, 4);
     const struct layer *layer = &lines->layer;
-    lines_arrange(plan, lines, layer->c, layer->h * layer->w, 2);
+    const struct line_pass forward = {.inputs = 2, .sums = 1, .result = LINE_RESULT_LOSS};
+    const struct line_pass backward = {.inputs = 2, .sums = 1, .outputs = 2};
+    lines_arrange(plan, lines, layer->c, layer->h * layer->w, layer->backward ? backward : forward);
     /* Distances come out near 1, so that the default margin parts the pairs. */
     float range = exp2f(roundf(log2f(6 / (float)layer->c) / 2));
     lines->a = plan_input(plan, ELEMENT_F32, layer->count, 0, range);
@@ -63,15 +65,15 @@ static void prepare(struct plan *plan)
     lines->labels = plan_input(plan, ELEMENT_U32, lines->count, 0, 0);
     lines->p = (float)params_number(&plan->params, "margin");
     lines->scale = 1 / (double)lines->count;
-    layer_moves(plan, (double)(2 * layer->count + lines->count));
+    layer_moves(plan, (double)lines->count);
     if (!layer->backward) {
-        lines_add_loss(plan, lines, expect_loss, 1);
+        lines_add_loss(plan, lines, expect_loss);
         return;
     }
     lines->extra = plan_input(plan, ELEMENT_F32, 1, 1, 1);
     lines->out = lines_output(plan, lines, expect_gradient);
     lines->second_out = lines_output(plan, lines, expect_opposite);
-    lines_add_step(plan, lines, 1);
+    lines_add_steps(plan, lines);
 }
 
 static const struct param_spec margin = {

@@ -107,10 +107,9 @@ static void prepare(struct plan *plan)
     plan->source = elementwise_source;
     plan_define(plan, "OPERATION=%s_%s -DOUTPUTS=%u", operation->name,
                 backward ? "backward" : "forward", outputs);
-    plan_step(plan, PHASE_TIMED, "elementwise",
-              divide_up(vectors, (uint64_t)plan->group * plan->depth),
-              ARGS(ARRAY(row[0]), ARRAY(row[1]), ARRAY(row[2]), ARRAY(out), ARRAY(second),
-                   INDEX(vectors), FLOAT(state->p), UINT(state->key)));
+    layer_add_step(plan, "elementwise", divide_up(vectors, (uint64_t)plan->group * plan->depth),
+                   ARGS(ARRAY(row[0]), ARRAY(row[1]), ARRAY(row[2]), ARRAY(out), ARRAY(second),
+                        INDEX(vectors), FLOAT(state->p), UINT(state->key), AGAIN));
 }
 
 static const struct variant variants[] = {{"cpu", .suits = TRAIT_CPU, .group = 1, .depth = 1024},

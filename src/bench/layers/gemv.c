@@ -31,14 +31,15 @@ static void prepare(struct plan *plan)
     uint64_t n = (uint64_t)params_choose(params, "n", side);
     bool transposed = params_count(params, "trans");
     lines->layer.count = m * n;
-    lines_arrange(plan, lines, transposed ? m : n, transposed ? n : 1, 1);
+    lines_arrange(plan, lines, transposed ? m : n, transposed ? n : 1,
+                  (struct line_pass){.inputs = 1, .sums = 1, .result = LINE_RESULT_STORED});
     lines->a = plan_input(plan, ELEMENT_F32, m * n, -1, 2);
     lines->extra = plan_input(plan, ELEMENT_F32, lines->length, -1, 2);
-    lines->out = plan_expect(plan_output(plan, ELEMENT_F32, lines->count), reference,
-                             LAYER_TOLERANCE, 2 * lines->length);
+    lines->results = plan_expect(plan_output(plan, ELEMENT_F32, lines->count), reference,
+                                 LAYER_TOLERANCE, 2 * lines->length);
     plan->compare_with_copy = true;
-    layer_moves(plan, (double)(m * n + m + n));
-    lines_add_step(plan, lines, 1);
+    layer_moves(plan, (double)(m + n));
+    lines_add_steps(plan, lines);
 }
 
 static const struct param_spec rows = {"m", PARAM_COUNT, "Rows", 1, 1 << 24};

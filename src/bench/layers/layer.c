@@ -79,6 +79,11 @@ void layer_moves(struct plan *plan, double floats)
     plan->work += 4 * floats;
 }
 
+void layer_add_step(struct plan *plan, const char *name, uint64_t groups, const struct arg *args)
+{
+    plan_compute_again(plan, plan_step(plan, PHASE_TIMED, name, groups, args));
+}
+
 void layer_fit_width(struct plan *plan, uint64_t extent)
 {
     while (extent % plan->width)
@@ -90,31 +95,70 @@ const char *layer_total_source(void)
     return total_source;
 }
 
-void layer_add_totals(struct plan *plan, struct array *parts, uint64_t count)
+static void add_total_step(struct plan *plan, enum phase phase, const struct array *totals)
+{
+    const struct layer *layer = plan->state;
+    uint64_t count = layer->totals->count;
+    uint64_t terms = layer->parts->count / count;
+    /* Each member loads eight terms at once. A single total has all of a group, as it has in
+     * total_if_last(), so that both add in the same order. */
+    unsigned team = 1;
+    while (team < plan->group && (count == 1 || 8ULL * team < terms))
+        team *= 2;
+    plan_step(plan, phase, "total", divide_up(count, plan->group / team),
+              ARGS(ARRAY(layer->parts), INDEX(terms), UINT(count), UINT(layer->parts_run == 1),
+                   UINT(team), ARRAY(totals), UINT(phase != PHASE_TIMED)));
+}
+
+void layer_declare_totals(struct plan *plan, struct array *parts, uint64_t count, uint64_t run)
 {
     struct layer *layer = plan->state;
     layer->parts = parts;
+    layer->parts_run = run;
     layer->totals = plan_output(plan, ELEMENT_F32, count);
-    plan_step(plan, PHASE_TIMED, "total", count,
-              ARGS(ARRAY(parts), INDEX(parts->count), UINT(count), ARRAY(layer->totals)));
+    layer->totals_again = plan_output(plan, ELEMENT_F32, TWIN_SHIFT_WORDS + count);
+    layer->arrivals = plan_output(plan, ELEMENT_U32, 1);
+    add_total_step(plan, PHASE_VERIFY, layer->totals_again);
 }
 
-/* The parts have been checked against the host, so the totals need only be their sums. */
+void layer_add_total_step(struct plan *plan)
+{
+    const struct layer *layer = plan->state;
+    add_total_step(plan, PHASE_TIMED, layer->totals);
+}
+
+void layer_finish_total(struct plan *plan)
+{
+    if (!(plan->variant->needs & TRAIT_PTX))
+        layer_add_total_step(plan);
+}
+
+/* The parts have been checked, so the totals need only be their sums, and the same both times. */
 void layer_verify_totals(struct plan *plan)
 {
     const struct layer *layer = plan->state;
     if (!layer->totals)
         return;
+    uint64_t count = layer->totals->count;
     float *parts = verify_fetch(plan, layer->parts);
     float *totals = verify_fetch(plan, layer->totals);
-    for (uint64_t total = 0; total < layer->totals->count; total++) {
-        struct expected sum = {0, 1e-30};
-        for (uint64_t i = total; i < layer->parts->count; i += layer->totals->count) {
-            sum.value += parts[i];
-            sum.scale += fabsf(parts[i]);
-        }
-        verify_value(plan, total, totals[total], sum, LAYER_TOLERANCE);
+    float *again = verify_fetch(plan, layer->totals_again);
+    struct expected *sums = mem_alloc(count * sizeof *sums);
+    for (uint64_t i = 0; i < layer->parts->count; i++) {
+        struct expected *sum = &sums[i / layer->parts_run % count];
+        sum->value += parts[i];
+        sum->scale += fabsf(parts[i]);
     }
+    bool was_fetched = plan_ok(plan);
+    for (uint64_t total = 0; total < count && was_fetched; total++) {
+        uint64_t wrong_before = plan->wrong.count;
+        float second = again[TWIN_SHIFT_WORDS + total];
+        verify_value(plan, total, totals[total], sums[total], LAYER_TOLERANCE);
+        if (plan->wrong.count == wrong_before && totals[total] != second)
+            verify_report(plan, 1, total, second, totals[total]);
+    }
+    free(again);
     free(parts);
     free(totals);
+    free(sums);
 }

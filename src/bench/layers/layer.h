@@ -12,8 +12,11 @@ struct layer {
     uint64_t n, c, h, w;
     uint64_t count;
     bool backward;
-    struct array *parts; /* from layer_add_totals() */
+    struct array *parts; /* from layer_declare_totals() */
     struct array *totals;
+    struct array *totals_again;
+    struct array *arrivals; /* for total_if_last() */
+    uint64_t parts_run;
 };
 
 extern const struct param_spec layer_shape, layer_pass;
@@ -44,12 +47,23 @@ bool layer_validate_channels(const struct params *params, struct error *error);
 /* Counts floats as moved. */
 void layer_moves(struct plan *plan, double floats);
 
+/* Adds a timed step, and has its outputs computed again; see plan_compute_again(). */
+void layer_add_step(struct plan *plan, const char *name, uint64_t groups, const struct arg *args);
+
 /* Lowers plan->width until it divides the extent. */
 void layer_fit_width(struct plan *plan, uint64_t extent);
 
-/* Adds a step that sums parts[i] into totals[i % count]. The workload's verify() must be
- * layer_verify_totals(), and its program starts with layer_total_source. */
-void layer_add_totals(struct plan *plan, struct array *parts, uint64_t count);
+/* Declares totals, of which parts[i] belongs to totals[i / run % count]; the run is 1, or all of a
+ * total's parts. The workload's verify() must be layer_verify_totals(), and its program starts with
+ * layer_total_source. */
+void layer_declare_totals(struct plan *plan, struct array *parts, uint64_t count, uint64_t run);
+
+/* Adds the step that sums them. */
+void layer_add_total_step(struct plan *plan);
+
+/* The same for a kernel that ends with total_if_last(), which in some variants needs no step. */
+void layer_finish_total(struct plan *plan);
+
 void layer_verify_totals(struct plan *plan);
 const char *layer_total_source(void);
 

@@ -4,103 +4,124 @@
 #include "base/mem.h"
 #include "base/text.h"
 
-#include <string.h>
+#include <inttypes.h>
 
+EMBED(line_layers_source, "kernels/lines_layers.cl");
+EMBED(line_teams_source, "kernels/lines_teams.cl");
+EMBED(line_sums_source, "kernels/lines_sums.cl");
+EMBED(line_sweep_source, "kernels/lines_sweep.cl");
+EMBED(line_together_source, "kernels/lines_together.cl");
 EMBED(lines_source, "kernels/lines.cl");
 
-/* The depth is how many floats of its line a work-item should have, if the team can be so large. */
-const struct variant lines_variants[] = {{"ptx", TRAIT_PTX, .group = 256, .width = 4, .depth = 64},
-                                         {"cpu", .suits = TRAIT_CPU, .group = 1, .depth = 64},
-                                         {"portable", .group = 256, .width = 4, .depth = 32},
-                                         {0}};
-
-enum {
-    MAX_PARTS = 1024,
-    MAX_HELD_FLOATS = 112, /* of all inputs, in one work-item's registers */
-    LARGEST_GROUP = 1024,
-    MAX_GROUP_FLOATS = 52 * 1024, /* of the 65,536 registers that one group can have */
-    LEAST_SPAN_FLOATS = 32,       /* that neighbouring work-items read together */
-};
-
-/* A line that is too long for the usual group may fit in the registers of a larger one, which then
- * reads it once and not once for each sweep. Only NVIDIA's are known to have that many. */
-static void widen_group(struct plan *plan, uint64_t floats)
-{
-    unsigned group = plan->group;
-    while (group < LARGEST_GROUP && floats > (uint64_t)group * plan->depth)
-        group *= 2;
-    if (floats > (uint64_t)plan->group * MAX_HELD_FLOATS && floats <= MAX_GROUP_FLOATS &&
-        plan_group_within(plan, group) == group)
-        plan->group = group;
-}
+/* The depth is how many floats of its line a work-item should have, if the team can be so large.
+ * `together` is `ptx` without NVIDIA's quick exponential: in both, groups wait for each other. */
+const struct variant lines_variants[] = {
+    {"ptx", TRAIT_PTX, .group = 256, .width = 4, .depth = 64},
+    {"together", .suits = TRAIT_PTX, .group = 256, .width = 4, .depth = 32},
+    {"cpu", .suits = TRAIT_CPU, .group = 1, .depth = 64},
+    {"portable", .group = 256, .width = 4, .depth = 32},
+    {0}};
 
 void lines_arrange(struct plan *plan, struct lines *lines, uint64_t length, uint64_t inner,
-                   unsigned inputs)
+                   struct line_pass pass)
 {
-    bool along = inner == 1;
     lines->length = length;
     lines->inner = inner;
     lines->count = lines->layer.count / length;
-    layer_fit_width(plan, along ? length : inner);
-    uint64_t steps = along ? length / plan->width : length;
-    if (along && plan->variant->needs & TRAIT_PTX)
-        widen_group(plan, length * inputs);
-    uint64_t span = divide_up(LEAST_SPAN_FLOATS, plan->width);
-    unsigned team = 1;
-    while (team < plan->group && team < steps &&
-           (along || plan->group / team / 2 >= MIN(span, inner / plan->width)) &&
-           (divide_up(steps, team) * plan->width * inputs > plan->depth || (along && team < span)))
-        team *= 2;
-    uint64_t share = divide_up(steps, team);
-    lines->group_lines = (uint64_t)plan->group / team * (along ? 1 : plan->width);
-    bool held = share * plan->width * inputs <= MAX_HELD_FLOATS;
-    uint64_t wanted_groups = 16ULL * plan->traits->compute_units;
-    lines->parts =
-        held ? 1 : MIN(wanted_groups / divide_up(lines->count, lines->group_lines), share / 8);
-    lines->parts = MIN(MAX(lines->parts, 1), MAX_PARTS);
-    plan_define(plan, "TEAM=%u -DHELD=%u -DPARTS=%u%s", team, held ? (unsigned)share : 0,
-                (unsigned)lines->parts, along ? " -DALONG" : "");
+    lines->pass = pass;
+    struct line_shape shape = {.length = length,
+                               .inner = inner,
+                               .lines = lines->count,
+                               .inputs = pass.inputs,
+                               .has_sums = pass.sums,
+                               .has_outputs = pass.outputs,
+                               .outputs_need_sums = pass.sums && pass.result == LINE_RESULT_NONE};
+    lines->layout = line_layout_choose(plan, &shape);
+    line_layout_apply(plan, &shape, &lines->layout);
+    layer_moves(plan, (double)lines->layer.count * pass.inputs);
 }
 
-void lines_add_step(struct plan *plan, const struct lines *lines, unsigned folds)
+static uint64_t count_tiles(const struct lines *lines)
 {
-    char *name = plan_keep(plan, 64);
-    text_format(name, 64, "%s_%s", plan->workload->info.name,
-                lines->layer.backward ? "backward" : "forward");
-    plan->extra_source = layer_total_source();
+    return divide_up(lines->count, line_layout_tile_lines(&lines->layout));
+}
+
+static void define_layer(struct plan *plan, const struct lines *lines, const char *name,
+                         bool in_two_launches)
+{
+    const struct line_pass *pass = &lines->pass;
+    plan_add_header(plan, layer_total_source());
+    plan_add_header(plan, line_layers_source);
+    plan_add_header(plan, line_teams_source);
+    plan_add_header(plan, line_sums_source);
+    plan_add_header(plan, line_sweep_source);
+    if (lines->layout.together)
+        plan_add_header(plan, line_together_source);
     plan->source = lines_source;
-    plan_define(plan, "USE_%s", name);
-    uint64_t across = lines->inner == 1 ? 1 : plan->width; /* lines in a vector */
-    const struct array *a = lines->a;
-    bool cut = lines->parts > 1;
-    struct array *partials =
-        plan_output(plan, ELEMENT_F32, cut && folds ? folds * lines->count * lines->parts : 1);
-    for (unsigned due = cut ? 0 : folds; due <= folds; due++)
-        plan_step(
-            plan, PHASE_TIMED, name, divide_up(lines->count, lines->group_lines) * lines->parts,
-            ARGS(ARRAY(a), ARRAY(lines->b ? lines->b : a), ARRAY(lines->labels ? lines->labels : a),
-                 ARRAY(lines->extra ? lines->extra : a), ARRAY(lines->out),
-                 ARRAY(lines->second_out ? lines->second_out : lines->out),
-                 INDEX(lines->count / across), UINT(lines->length * across / plan->width),
-                 INDEX(lines->inner / across), UINT(lines->layer.c), FLOAT(lines->p),
-                 FLOAT(lines->scale), ARRAY(partials), UINT(due)));
+    plan_define(plan, "LAYER=%s -DUSE_%s", name, name);
+    plan_define(plan, "SUMS=%u -DWEIGHTED=%u -DOUTPUTS=%u -DIN_TWO_LAUNCHES=%d", pass->sums,
+                pass->weighted, pass->outputs, in_two_launches);
+    plan_define(plan, "HAS_LABELS=%d -DCHANNELS=%" PRIu64 "U -DCHANNEL_RUN=%" PRIu64,
+                lines->labels != NULL, MAX(lines->layer.c, 1), lines->channel_run);
+    if (pass->result != LINE_RESULT_NONE)
+        plan_define(plan, "RESULT_IS_%s", pass->result == LINE_RESULT_LOSS ? "LOSS" : "STORED");
 }
 
-void lines_add_loss(struct plan *plan, struct lines *lines, plan_reference *share, unsigned folds)
+void lines_add_steps(struct plan *plan, const struct lines *lines)
 {
-    lines->out =
-        plan_expect(plan_output(plan, ELEMENT_F32, divide_up(lines->count, lines->group_lines)),
-                    share, LAYER_TOLERANCE, 4 * lines->group_lines * lines->length);
-    lines_add_step(plan, lines, folds);
-    layer_add_totals(plan, lines->out, 1);
+    const struct line_layout *layout = &lines->layout;
+    const struct line_pass *pass = &lines->pass;
+    char *name = plan_keep(plan, NAME_SIZE);
+    text_format(name, NAME_SIZE, "%s_%s", plan->workload->info.name,
+                lines->layer.backward ? "backward" : "forward");
+    bool is_joined = layout->parts > 1 && pass->sums;
+    bool in_two_launches = is_joined && !layout->together;
+    define_layer(plan, lines, name, in_two_launches);
+
+    uint64_t tiles = count_tiles(lines);
+    uint64_t figures =
+        (pass->sums + (pass->weighted > 0)) * (line_layout_tile_lines(layout) + layout->overlap);
+    uint64_t halves = layout->together ? 2 : 1;
+    struct array *partials =
+        plan_output(plan, ELEMENT_F32, is_joined ? halves * tiles * layout->parts * figures : 1);
+    const struct layer *layer = &lines->layer;
+    /* The kernel does not touch the arrays that its layer lacks, so any may stand in. */
+    const struct array *a = lines->a;
+    const struct array *out = lines->out ? lines->out : lines->results;
+    for (unsigned joining = 0; joining <= in_two_launches; joining++) {
+        bool sweeps = !joining || pass->result == LINE_RESULT_NONE;
+        layer_add_step(
+            plan, name, sweeps ? tiles * layout->parts : tiles,
+            ARGS(ARRAY(a), ARRAY(lines->b ? lines->b : a), ARRAY(lines->labels ? lines->labels : a),
+                 ARRAY(lines->extra ? lines->extra : a), ARRAY(out),
+                 ARRAY(lines->second_out ? lines->second_out : out),
+                 ARRAY(lines->results ? lines->results : out), INDEX(lines->count), FLOAT(lines->p),
+                 FLOAT(lines->scale), ARRAY(partials), layout->together ? PARITY : UINT(joining),
+                 ARRAY(layer->arrivals ? layer->arrivals : partials),
+                 ARRAY(layer->totals ? layer->totals : partials), AGAIN));
+    }
+}
+
+void lines_add_loss(struct plan *plan, struct lines *lines, plan_reference *share)
+{
+    lines->results =
+        plan_expect(plan_output(plan, ELEMENT_F32, count_tiles(lines)), share, LAYER_TOLERANCE,
+                    4 * line_layout_tile_lines(&lines->layout) * lines->length);
+    layer_declare_totals(plan, lines->results, 1, 1);
+    lines_add_steps(plan, lines);
+    layer_finish_total(plan);
 }
 
 struct array *lines_output(struct plan *plan, const struct lines *lines, plan_reference *reference)
 {
     layer_moves(plan, (double)lines->layer.count);
-    /* Neighbours along a line share its sums. */
-    return plan_expect(plan_output(plan, ELEMENT_F32, lines->layer.count), reference,
-                       LAYER_TOLERANCE, lines->inner == 1 ? 32 : 4 * lines->length);
+    struct array *out = plan_output(plan, ELEMENT_F32, lines->layer.count);
+    if (!lines->pass.sums || lines->pass.result != LINE_RESULT_NONE)
+        return plan_expect(out, reference, LAYER_TOLERANCE, 16);
+    if (lines->inner > CACHED_LINES)
+        return plan_expect(out, reference, LAYER_TOLERANCE, 4 * lines->length);
+    out->stretch_cost = 4 * lines->length * lines->inner; /* neighbours share their lines' sums */
+    return plan_expect(out, reference, LAYER_TOLERANCE, 32);
 }
 
 uint64_t lines_line_of(const struct lines *lines, uint64_t index)
@@ -115,20 +136,22 @@ uint64_t lines_index(const struct lines *lines, uint64_t line, uint64_t step)
 
 bool lines_cached(struct lines *lines, uint64_t line)
 {
-    if (lines->cached_line == line + 1)
+    struct cached_line *entry = &lines->cache[line % CACHED_LINES];
+    lines->sums = entry->sums;
+    if (entry->is_filled && entry->line == line)
         return true;
-    lines->cached_line = line + 1;
-    memset(lines->sums, 0, sizeof lines->sums);
+    *entry = (struct cached_line){.is_filled = true, .line = line};
     return false;
 }
 
-struct expected lines_group_loss(const struct plan *plan, uint64_t group,
-                                 double (*loss)(struct lines *lines, uint64_t line))
+struct expected lines_tile_loss(const struct plan *plan, uint64_t tile,
+                                double (*loss)(struct lines *lines, uint64_t line))
 {
     struct lines *lines = plan->state;
     struct expected sum = {0};
-    for (uint64_t line = group * lines->group_lines;
-         line < MIN((group + 1) * lines->group_lines, lines->count); line++) {
+    uint64_t tile_lines = line_layout_tile_lines(&lines->layout);
+    for (uint64_t line = tile * tile_lines; line < MIN((tile + 1) * tile_lines, lines->count);
+         line++) {
         double value = loss(lines, line);
         sum.value += value * lines->scale;
         sum.scale += (value + 1) * lines->scale;

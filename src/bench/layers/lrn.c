@@ -4,9 +4,14 @@
 #include "base/embed.h"
 #include "base/mem.h"
 
+#include <inttypes.h>
 #include <math.h>
 
 EMBED(lrn_source, "kernels/lrn.cl");
+
+enum {
+    STRIP_VECTORS = 2048
+};
 
 struct lrn {
     struct layer layer;
@@ -56,6 +61,17 @@ static struct expected reference(const struct plan *plan, uint64_t index)
     return sum;
 }
 
+/* Sets plan->depth to the channels of an item, and returns how many items a work-item takes. */
+static unsigned choose_band(struct plan *plan, const struct layer *layer)
+{
+    /* Over a small plane, long bands would put neighbouring work-items far apart in memory. */
+    bool is_small = plan->group > 1 && layer->h * layer->w < 8;
+    uint64_t bands = divide_up(layer->c, is_small ? 2 : plan->depth);
+    plan->depth = (unsigned)divide_up(layer->c, bands);
+    unsigned wanted_floats = is_small ? 4 : 8;
+    return plan->group == 1 ? 1 : MAX(wanted_floats / (plan->depth * plan->width), 1);
+}
+
 static void prepare(struct plan *plan)
 {
     struct lrn *lrn = layer_start(plan, sizeof *lrn, 3);
@@ -75,18 +91,22 @@ static void prepare(struct plan *plan)
     layer_moves(plan, (double)layer->count * (layer->backward ? 3 : 2));
 
     uint64_t plane = layer->h * layer->w / plan->width;
-    uint64_t items = layer->n * divide_up(layer->c, plan->depth) * plane;
+    uint64_t strip = plane > 16 * STRIP_VECTORS ? STRIP_VECTORS : plane;
+    unsigned turns = choose_band(plan, layer);
+    uint64_t items = layer->n * divide_up(layer->c, plan->depth) * round_up(plane, strip);
     plan->source = lrn_source;
-    plan_define(plan, "SIZE=%u", (unsigned)size);
-    plan_step(plan, PHASE_TIMED, layer->backward ? "lrn_backward" : "lrn_forward",
-              divide_up(items, plan->group),
-              ARGS(ARRAY(lrn->x), ARRAY(lrn->dy ? lrn->dy : lrn->x), ARRAY(out), INDEX(items),
-                   UINT(layer->c), INDEX(plane), FLOAT(lrn->alpha), FLOAT(lrn->beta),
-                   FLOAT(lrn->k)));
+    plan_define(plan, "SIZE=%" PRIu64 " -DCHANNELS=%" PRIu64 " -DPLANE=%" PRIu64, size, layer->c,
+                plane);
+    plan_define(plan, "STRIP=%" PRIu64 " -DTURNS=%u -DPASS=%s", strip, turns,
+                layer->backward ? "backward" : "forward");
+    layer_add_step(plan, layer->backward ? "lrn_backward" : "lrn_forward",
+                   divide_up(items, (uint64_t)plan->group * turns),
+                   ARGS(ARRAY(lrn->x), ARRAY(lrn->dy ? lrn->dy : lrn->x), ARRAY(out), INDEX(items),
+                        FLOAT(lrn->alpha), FLOAT(lrn->beta), FLOAT(lrn->k), AGAIN));
 }
 
 const struct workload lrn_workload = {
-    .info = {"lrn", 1, "Layer: local response normalisation across channels", "B/s",
+    .info = {"lrn", 2, "Layer: local response normalisation across channels", "B/s",
              .params = PARAMS(
                  &layer_shape, &layer_pass,
                  &(const struct param_spec){

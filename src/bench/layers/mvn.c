@@ -14,9 +14,10 @@ enum {
 static struct expected reference(const struct plan *plan, uint64_t index)
 {
     struct lines *lines = plan->state;
-    double *means = lines->sums;
     uint64_t line = lines_line_of(lines, index);
-    if (!lines_cached(lines, line)) {
+    bool is_known = lines_cached(lines, line);
+    double *means = lines->sums;
+    if (!is_known) {
         for (uint64_t at = line * lines->length; at < (line + 1) * lines->length; at++) {
             double x = array_value(lines->a, at);
             double dy = lines->b ? array_value(lines->b, at) : 0;
@@ -42,17 +43,17 @@ static void prepare(struct plan *plan)
 {
     struct lines *lines = layer_start(plan, sizeof *lines, 3);
     const struct layer *layer = &lines->layer;
-    unsigned inputs = layer->backward ? 2 : 1;
+    const struct line_pass forward = {.inputs = 1, .sums = 2, .outputs = 1};
+    const struct line_pass backward = {.inputs = 2, .sums = 4, .outputs = 1};
     uint64_t length =
         layer->h * layer->w * (params_count(&plan->params, "across_channels") ? layer->c : 1);
-    lines_arrange(plan, lines, length, 1, inputs);
+    lines_arrange(plan, lines, length, 1, layer->backward ? backward : forward);
     lines->a = plan_input(plan, ELEMENT_F32, layer->count, 0, 4);
     lines->b = layer->backward ? plan_input(plan, ELEMENT_F32, layer->count, -1, 2) : NULL;
     lines->p = params_number(&plan->params, "normalize_variance");
     lines->scale = 1 / (double)length;
-    layer_moves(plan, (double)layer->count * inputs);
     lines->out = lines_output(plan, lines, reference);
-    lines_add_step(plan, lines, layer->backward ? 4 : 2);
+    lines_add_steps(plan, lines);
 }
 
 static bool validate(const struct params *params, struct error *error)

@@ -40,21 +40,24 @@ static void prepare(struct plan *plan)
     struct array *parts =
         plan_expect(plan_output(plan, ELEMENT_F32, divide_up(count, state->stretch)), expect_part,
                     LAYER_TOLERANCE, state->stretch);
+    layer_declare_totals(plan, parts, 1, 1);
     layer_moves(plan, (double)count * (is_dot ? 2 : 1));
-    plan->extra_source = layer_total_source();
+    plan_add_header(plan, layer_total_source());
     plan->source = reduce_source;
-    plan_step(
-        plan, PHASE_TIMED, is_dot ? "dot_parts" : "asum_parts", parts->count,
-        ARGS(ARRAY(state->x), ARRAY(is_dot ? state->y : state->x), INDEX(count), ARRAY(parts)));
-    layer_add_totals(plan, parts, 1);
+    layer_add_step(plan, is_dot ? "dot_parts" : "asum_parts", parts->count,
+                   ARGS(ARRAY(state->x), ARRAY(is_dot ? state->y : state->x), INDEX(count),
+                        ARRAY(parts), ARRAY(state->layer.arrivals), ARRAY(state->layer.totals),
+                        AGAIN));
+    layer_finish_total(plan);
 }
 
-static const struct variant variants[] = {{"cpu", .suits = TRAIT_CPU, .group = 1, .depth = 256},
+static const struct variant variants[] = {{"ptx", TRAIT_PTX, .group = 256, .width = 4, .depth = 16},
+                                          {"cpu", .suits = TRAIT_CPU, .group = 1, .depth = 256},
                                           {"portable", .group = 256, .width = 4, .depth = 16},
                                           {0}};
 
 const struct workload dot_workload = {
-    .info = {"dot", 1, "The dot product of two vectors", "B/s", .params = PARAMS(&layer_length),
+    .info = {"dot", 2, "The dot product of two vectors", "B/s", .params = PARAMS(&layer_length),
              .variants = variants},
     .prepare = prepare,
     .verify = layer_verify_totals,
@@ -62,7 +65,7 @@ const struct workload dot_workload = {
 };
 
 const struct workload asum_workload = {
-    .info = {"asum", 1, "The sum of a vector's absolute values", "B/s",
+    .info = {"asum", 2, "The sum of a vector's absolute values", "B/s",
              .params = PARAMS(&layer_length), .variants = variants},
     .prepare = prepare,
     .verify = layer_verify_totals,

@@ -31,23 +31,23 @@ static struct expected expect_softmax(const struct plan *plan, uint64_t index)
     return (struct expected){y * factor, y};
 }
 
-static struct lines *start(struct plan *plan, bool has_gradient_tensor)
+static struct lines *start(struct plan *plan, struct line_pass forward, struct line_pass backward)
 {
     struct lines *lines = layer_start(plan, sizeof *lines, 3);
     const struct layer *layer = &lines->layer;
-    unsigned inputs = layer->backward && has_gradient_tensor ? 2 : 1;
-    lines_arrange(plan, lines, layer->c, layer->h * layer->w, inputs);
+    lines_arrange(plan, lines, layer->c, layer->h * layer->w, layer->backward ? backward : forward);
     lines->a = plan_input(plan, ELEMENT_F32, layer->count, -4, 8);
-    lines->b = inputs == 2 ? plan_input(plan, ELEMENT_F32, layer->count, -1, 2) : NULL;
-    layer_moves(plan, (double)layer->count * inputs);
+    lines->b = lines->pass.inputs == 2 ? plan_input(plan, ELEMENT_F32, layer->count, -1, 2) : NULL;
     return lines;
 }
 
 static void prepare_softmax(struct plan *plan)
 {
-    struct lines *lines = start(plan, true);
+    struct lines *lines =
+        start(plan, (struct line_pass){.inputs = 1, .sums = 1, .weighted = 1, .outputs = 1},
+              (struct line_pass){.inputs = 2, .sums = 2, .weighted = 2, .outputs = 1});
     lines->out = lines_output(plan, lines, expect_softmax);
-    lines_add_step(plan, lines, lines->layer.backward ? 3 : 2);
+    lines_add_steps(plan, lines);
 }
 
 static uint64_t labelled_index(const struct lines *lines, uint64_t line)
@@ -60,9 +60,9 @@ static double loss(struct lines *lines, uint64_t line)
     return -log(probability(lines, labelled_index(lines, line)));
 }
 
-static struct expected expect_loss(const struct plan *plan, uint64_t group)
+static struct expected expect_loss(const struct plan *plan, uint64_t tile)
 {
-    return lines_group_loss(plan, group, loss);
+    return lines_tile_loss(plan, tile, loss);
 }
 
 static struct expected expect_loss_gradient(const struct plan *plan, uint64_t index)
@@ -76,17 +76,19 @@ static struct expected expect_loss_gradient(const struct plan *plan, uint64_t in
 
 static void prepare_loss(struct plan *plan)
 {
-    struct lines *lines = start(plan, false);
+    struct lines *lines = start(
+        plan, (struct line_pass){.inputs = 1, .sums = 2, .weighted = 1, .result = LINE_RESULT_LOSS},
+        (struct line_pass){.inputs = 1, .sums = 1, .weighted = 1, .outputs = 1});
     lines->labels = plan_input(plan, ELEMENT_U32, lines->count, 0, 0);
     lines->scale = 1 / (double)lines->count;
     layer_moves(plan, (double)lines->count);
     if (!lines->layer.backward) {
-        lines_add_loss(plan, lines, expect_loss, lines->inner == 1 ? 2 : 3);
+        lines_add_loss(plan, lines, expect_loss);
         return;
     }
     lines->extra = plan_input(plan, ELEMENT_F32, 1, 1, 1);
     lines->out = lines_output(plan, lines, expect_loss_gradient);
-    lines_add_step(plan, lines, 2);
+    lines_add_steps(plan, lines);
 }
 
 const struct workload softmax_workload =
