@@ -19,26 +19,27 @@ INLINE VECTOR(float) terms(float group_x, VECTOR(uint) at, float step)
 
 #define GROUP_TERMS (GROUP * DEPTH * WIDTH)
 
-KERNEL pi_map(uint first_group, global VECTOR(float) * out, float step)
+KERNEL pi_map(uint first_group, global VECTOR(float) * out, float step, uint again)
 {
-    float group_x = (float)GROUP_ID * (GROUP_TERMS * step);
+    float group_x = (float)WORK_GROUP_ID * (GROUP_TERMS * step);
+    out += OUT_SHIFT / WIDTH;
     for (uint k = 0; k < DEPTH; k++)
-        out[(GROUP_ID * DEPTH + k) * GROUP + LOCAL_ID] =
-            terms(group_x, (k * GROUP + LOCAL_ID) * WIDTH + LANES, step);
+        out[(WORK_GROUP_ID * DEPTH + k) * GROUP + WORK_LOCAL_ID] =
+            terms(group_x, (k * GROUP + WORK_LOCAL_ID) * WIDTH + LANES, step);
 }
 
 /* Each group sums `rounds` stretches of GROUP_TERMS. After `full` of them comes one of `rest`. */
 KERNEL pi_partial(uint first_group, global uint2 *partials, float step, uint rounds, uint full,
-                  uint rest)
+                  uint rest, uint again)
 {
     local uint2 scratch[GROUP];
     uint2 total = 0;
-    for (uint stretch = GROUP_ID * rounds; stretch < (GROUP_ID + 1) * rounds; stretch++) {
+    for (uint stretch = WORK_GROUP_ID * rounds; stretch < (WORK_GROUP_ID + 1) * rounds; stretch++) {
         uint count = stretch < full ? GROUP_TERMS : stretch == full ? rest : 0;
         float group_x = (float)stretch * (GROUP_TERMS * step);
         VECTOR(uint) units = 0;
         for (uint k = 0; k < DEPTH; k++) {
-            VECTOR(uint) at = (k * GROUP + LOCAL_ID) * WIDTH + LANES;
+            VECTOR(uint) at = (k * GROUP + WORK_LOCAL_ID) * WIDTH + LANES;
             VECTOR(int) term = CONVERT(int, terms(group_x, at, step) * 4194304.0F);
             units += at < count ? REINTERPRET(uint, term) : (VECTOR(uint))0;
         }
@@ -46,7 +47,7 @@ KERNEL pi_partial(uint first_group, global uint2 *partials, float step, uint rou
     }
     total = add_wide_group(total, scratch);
     if (LOCAL_ID == 0)
-        partials[GROUP_ID] = total;
+        partials[OUT_SHIFT / 2 + WORK_GROUP_ID] = total;
 }
 
 KERNEL pi_total(uint first_group, global const uint2 *partials, uint count, global uint2 *out)

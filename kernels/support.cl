@@ -72,3 +72,22 @@ KERNEL find_wrong(uint first_group, global const uint4 *in, global const uint4 *
     if (LOCAL_ID == 0)
         counts[GROUP_ID] = count;
 }
+
+/* Counts, for each group, the words of an input of floats or words that are not what they were
+ * filled with. It gives each word to another work-item than the one that wrote it. */
+KERNEL find_changed(uint first_group, global const uint *in, index_t words, uint fill, uint key,
+                    float low, float range, global uint *counts, uint again)
+{
+    local uint scratch[GROUP];
+    index_t start = WORK_GROUP_ID * 4 * DEPTH * GROUP;
+    index_t end = min(start + 4 * DEPTH * GROUP, words);
+    uint found = 0;
+    for (index_t word = start + WORK_LOCAL_ID; word < end; word += GROUP) {
+        uint real = fill_word(FILL_F32, key, low, range, word);
+        uint whole = fill_word(FILL_WORDS, key, low, range, word);
+        found += in[word] != (fill == FILL_F32 ? real : whole);
+    }
+    found = add_group(found, scratch);
+    if (LOCAL_ID == 0)
+        counts[GROUP_ID] = found;
+}

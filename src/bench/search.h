@@ -1,12 +1,18 @@
-/* The device's search of a whole floating-point output, for values that are not finite or that
- * differ in any bit from those of its twin (plan_compute_again). */
+/* The device's searches through all of an array, where the host would take too long. Each group has
+ * so many blocks of four words. */
 #pragma once
 
 #include "bench/plan.h"
 
-/* Adds the step that searches the array, and an array for its findings. Each of the step's groups
- * looks at this many blocks of four words. */
-void search_add_step(struct plan *plan, struct array *array, uint64_t group_blocks);
+/* For values that differ from the output's twin, or are not finite. */
+void search_add_output_step(struct plan *plan, struct array *array, uint64_t group_blocks);
 
-/* Runs that step. The first wrong value is the one with the lowest index. */
-struct mismatches search_array(struct plan *plan, const struct array *array);
+/* The count is 0 if all is well, or the plan has failed. */
+struct mismatches search_output(struct plan *plan, const struct array *array);
+
+/* For values of an input of floats or words that are not what it was filled with. Both computations
+ * of an output would be wrong alike from such a value. */
+void search_add_input_step(struct plan *plan, struct array *array, uint64_t group_blocks);
+
+/* Fails the plan if there is one. */
+void search_input(struct plan *plan, const struct array *array);

@@ -155,8 +155,10 @@ static void add_support_steps(struct plan *plan)
             plan_step(plan, PHASE_SUPPORT, fills[array->fill], divide_up(blocks, group_blocks),
                       ARGS(ARRAY(array), INDEX(blocks), UINT(array->key), FLOAT(array->low),
                            FLOAT(array->range)));
+        if (array->fill == FILL_F32 || array->fill == FILL_WORDS)
+            search_add_input_step(plan, array, group_blocks);
         if (array->twin || (array->reference && array->cost && array->element != ELEMENT_U32))
-            search_add_step(plan, array, group_blocks);
+            search_add_output_step(plan, array, group_blocks);
     }
 }
 

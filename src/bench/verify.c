@@ -168,17 +168,24 @@ static void compare_with_reference(struct plan *plan, const struct array *array)
         verify_report(plan, wrong->count, wrong->index, wrong->expected, wrong->got);
 }
 
+static void verify_output(struct plan *plan, const struct array *array)
+{
+    /* The search comes first, as it counts over all of the array. */
+    struct mismatches found = array->search ? search_output(plan, array) : (struct mismatches){0};
+    if (found.count)
+        verify_report(plan, found.count, found.index, found.expected, found.got);
+    else if (plan_ok(plan))
+        compare_with_reference(plan, array);
+}
+
 void verify_arrays(struct plan *plan)
 {
     stage_enqueue(plan, PHASE_AGAIN, NULL);
     for (const struct array *array = plan->arrays; array && plan_ok(plan); array = array->next) {
-        /* The search comes first, as it counts over all of the array. */
-        struct mismatches found =
-            array->search ? search_array(plan, array) : (struct mismatches){0};
-        if (found.count)
-            verify_report(plan, found.count, found.index, found.expected, found.got);
-        else if (array->reference && plan_ok(plan))
-            compare_with_reference(plan, array);
+        if (array->reference)
+            verify_output(plan, array);
+        else if (array->search)
+            search_input(plan, array);
     }
 }
 

@@ -18,6 +18,7 @@ KERNELS = [
     ("gemv", {"m": 4096, "n": 1024}, "gemv_forward", 4096),
     ("asum", {"n": 5000000}, "asum_parts", 5000000 // 16384),
     ("arith", {"n": 3000000, "repeats": 1}, "arith", 3000000),
+    ("pi", {"n": 1 << 20, "method": "map"}, "pi_map", 1 << 20),
 ]
 
 
@@ -82,5 +83,20 @@ class Coverage(MachineTest):
         self.assertEqual((details["wrong_values"], details["first_wrong"]["index"]), (1, 0))
 
     def test_a_search_that_does_not_run_clears_nothing(self):
-        self.fake.set(skip="find_wrong")
-        self.assertStatus(self.daemon.bench("relu", shape=SHAPE), "wrong_result")
+        for kernel in ("find_wrong", "find_changed"):
+            self.fake.set(skip=kernel)
+            self.assertStatus(self.daemon.bench("relu", shape=SHAPE), "wrong_result")
+
+    def test_the_least_error_in_the_sum_for_pi_is_found(self):
+        for kernel in ("pi_partial", "pi_total"):
+            first = self.spoiled(kernel, 0, "pi", {"n": 1 << 20}, add="1")["first_wrong"]
+            self.assertNotEqual(first["got"], first["expected"])
+            self.assertAlmostEqual(first["got"], first["expected"], delta=1e-12)
+
+    def test_an_input_that_has_changed_is_found_though_both_computations_agree(self):
+        for kernel, workload in [("fill_f32", "relu"), ("fill_words", "softmax_loss")]:
+            self.fake.set(spoil={"kernel": kernel, "offset": 4 * 12345, "flip": "1"})
+            result = self.daemon.bench(workload, shape=SHAPE)
+            self.assertStatus(result, "wrong_result")
+            self.assertIn("not what was written there, in 1 of its", result["message"])
+            self.assertIsNone(result["details"]["first_wrong"])
