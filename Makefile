@@ -13,24 +13,26 @@ SANITIZE = -O1 -g -fsanitize=address,undefined,float-cast-overflow -fno-sanitize
 PACKAGES = gcc libc6-dev ocl-icd-opencl-dev opencl-c-headers pocl-opencl-icd libmicrohttpd-dev \
 	libcjson-dev libinih-dev libsqlite3-dev libjs-dygraphs curl
 PACKAGES_test = check pkg-config python3 clinfo oclgrind libclblast1 prometheus openssl chromium \
-	chromium-driver python3-selenium python3-jsonschema openapi-specification
+	chromium-driver python3-selenium python3-jsonschema openapi-specification sqlite3
 PACKAGES_lint = clang-format clang-tidy flake8 shellcheck check node-typescript eslint
 PACKAGES_format = clang-format
 PACKAGES_fuzz = clang libclang-rt-dev
+PACKAGES_cross = clang-19
 PACKAGES_demo = python3
 PACKAGES_deb = build-essential debhelper
 
 SOURCES = $(wildcard src/*/*.c src/*/*/*.c)
 OBJECTS = $(SOURCES:%.c=$(BUILD)/%.o)
 UNIT_OBJECTS = $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/unit/*.c))
-FAKES = build/fakes/icd.so build/fakes/nvml.so build/fakes/clock.so
+FAKES = build/fakes/icd.so build/fakes/nvml.so build/fakes/clock.so \
+	build/fakes/inject_source.so build/fakes/inject_ptx.so
 C_FILES = $(shell find src $(wildcard tests) -name '*.[ch]')
 
 # With `deps` among the goals, nothing is built until it is done.
 AFTER_DEPS = $(filter deps,$(MAKECMDGOALS))
 MAKEFLAGS += $(if $(filter 0,$(MAKELEVEL)),-j$(shell nproc)) --no-print-directory
 
-.PHONY: all deps run demo install uninstall deb test fuzz sanitized fakes lint format docs check-nvml clean
+.PHONY: all deps run demo install uninstall deb test fuzz sanitized fakes cross lint format docs check-nvml clean
 all: $(BUILD)/clvitals
 
 # Installs what the other goals on the command line need, if it is missing.
@@ -98,9 +100,16 @@ $(BUILD)/unit-tests: $(UNIT_OBJECTS) $(OBJECTS)
 fakes: $(FAKES)
 build/fakes/icd.so: tests/fakes/script.c tests/fakes/pace.c
 build/fakes/nvml.so: tests/fakes/script.c
+build/fakes/inject_source.so: kernels/screen_table.h
 build/fakes/%.so: tests/fakes/%.c | $(AFTER_DEPS)
 	@mkdir -p $(@D)
-	@$(CC) $(filter-out -MMD -MP,$(BASE_FLAGS)) -Wall -O1 -g -shared -fPIC -Wl,-Bsymbolic -o $@ $^ -Wl,--as-needed -lcjson -lm
+	@$(CC) $(filter-out -MMD -MP,$(BASE_FLAGS)) -Wall -O1 -g -shared -fPIC -Wl,-Bsymbolic -o $@ $(filter %.c,$^) -Wl,--as-needed -lcjson -lm
+
+$(BUILD)/write-programs: $(BUILD)/tests/fakes/write_programs.o $(OBJECTS)
+	@$(CC) $(CFLAGS) -pthread -Wl,--wrap=compute_retarget -o $@ $^ $(LIBS)
+
+cross: $(BUILD)/write-programs
+	tests/cross.sh $<
 
 sanitized: | $(AFTER_DEPS)
 	@$(MAKE) BUILD=build/sanitized CFLAGS='$(SANITIZE)' build/sanitized/clvitals build/sanitized/unit-tests

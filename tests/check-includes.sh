@@ -22,7 +22,7 @@ may_include sensors base model
 may_include health base model
 may_include store base model
 may_include service base model health store sensors
-may_include http base model health service
+may_include http base model health store service
 may_include app base model health service http
 
 alone_includes base spawn.h

@@ -1,26 +1,33 @@
 /* clvitals bench */
-#include "app/command.h"
+#include "app/client.h"
 
 #include "app/units.h"
 #include "base/buffer.h"
 #include "base/log.h"
 #include "base/text.h"
-#include "health/baseline.h"
+#include "health/speed_rules.h"
+#include "model/job.h"
 
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
-static bool read_request(const struct invocation *invocation, struct request *request,
-                         struct error *error)
+struct printer {
+    const struct invocation *invocation;
+    const cJSON *devices;
+    bool in_detail;
+    char device_id[ID_SIZE]; /* of the last result */
+};
+
+/* It is checked here as well, so that a typing error starts nothing. NULL on error. */
+static cJSON *read_request(const struct invocation *invocation, bool *is_suite, struct error *error)
 {
     char **word = invocation->words;
     cJSON *object = cJSON_CreateObject();
     if (*word && !strchr(*word, '='))
         cJSON_AddStringToObject(object, "workload", *word++);
-    if (invocation->device)
-        cJSON_AddStringToObject(object, "device", invocation->device);
     cJSON_AddBoolToObject(object, "force", invocation->force);
     cJSON *params = cJSON_AddObjectToObject(object, "params");
     for (; *word && strchr(*word, '='); word++) {
@@ -28,11 +35,15 @@ static bool read_request(const struct invocation *invocation, struct request *re
         text_format(key, sizeof key, "%.*s", (int)strcspn(*word, "="), *word);
         cJSON_AddStringToObject(params, key, strchr(*word, '=') + 1);
     }
-    bool valid = *word ? FAIL(error, "usage", "a parameter is KEY=VALUE, not '%s'", *word)
-                       : request_parse(request, invocation->catalogue, object, error);
-    request->origin = ORIGIN_COMMAND;
+    struct request request;
+    if (*word) {
+        error_set(error, "usage", "a parameter is KEY=VALUE, not '%s'", *word);
+    } else if (request_parse(&request, invocation->catalogue, object, error)) {
+        *is_suite = request.params.workload->members;
+        return object;
+    }
     cJSON_Delete(object);
-    return valid;
+    return NULL;
 }
 
 /* Prints the members that are plain values, as in "  n=1000 method=map". */
@@ -51,7 +62,7 @@ static void print_pairs(const cJSON *object)
 
 static void print_conditions(const cJSON *conditions, const char *unit)
 {
-    if (!conditions)
+    if (!cJSON_IsObject(conditions))
         return;
     printf(
         "\n    sensors: clock at least %s, up to %s and %s",
@@ -67,83 +78,118 @@ static void print_conditions(const cJSON *conditions, const char *unit)
         printf(", throttled by %s", reason->valuestring);
 }
 
-static void print_run(const struct run *run, bool in_detail)
+static void print_figure(const struct printer *printer, const cJSON *result)
 {
-    const struct result *result = &run->result;
-    printf("  %-17s", run->params.workload->name);
-    if (result->status == RESULT_OK)
-        printf(" %16s  verified  %s a pass",
-               show_quantity(result->value, run->params.workload->unit).text,
-               show_quantity(result->median_s, "s").text);
+    const char *workload = json_text(result, "workload");
+    const char *status = json_text(result, "status");
+    double value = json_number(result, "value");
+    printf("  %-17s", workload);
+    if (isnan(value))
+        printf(" %16s  %s", status, json_text(result, "message"));
     else
-        printf(" %16s  %s", result_status_names[result->status],
-               result->message ? result->message : "");
-    if (!isnan(result->baseline))
-        printf("  %.0f%% of baseline",
-               100 * baseline_ratio(run->params.workload, result->value, result->baseline));
-    if (in_detail) {
-        fputs("\n    params: ", stdout);
-        print_pairs(result->params);
-        if (cJSON_GetArraySize(result->details))
-            fputs("\n    details:", stdout);
-        print_pairs(result->details);
-        print_conditions(result->conditions, run->params.workload->unit);
-    } else {
-        cJSON *given = params_to_json(&run->params, true);
-        fputs(given->child ? " " : "", stdout);
-        print_pairs(given);
-        cJSON_Delete(given);
-    }
-    putchar('\n');
+        printf(" %16s  verified  %s a pass", show_quantity(value, json_text(result, "unit")).text,
+               show_quantity(json_number(json_member(result, "seconds"), "median"), "s").text);
+    const struct workload_info *info = catalogue_find(printer->invocation->catalogue, workload);
+    double baseline = json_number(result, "baseline");
+    if (info && !isnan(baseline))
+        printf("  %.0f%% of baseline", 100 * speed_ratio(info, value, baseline));
+    if (cJSON_IsTrue(json_member(result, "slow")))
+        fputs("  slow", stdout);
 }
 
-/* Prints the results that have come since the last call, in the job's order. */
-static void print_new_runs(const struct service *service, const struct job *job, size_t *printed)
+static void print_heading(struct printer *printer, const char *id)
 {
-    for (; *printed < job->run_count && job->runs[*printed].state == RUN_ENDED; ++*printed) {
-        const struct run *run = &job->runs[*printed];
-        const struct device *device = inventory_device(&service->inventory, run->device_id);
-        if (!*printed || strcmp(run[-1].device_id, run->device_id) != 0)
-            printf("%s: %s\n", run->device_id, device ? device->name : "");
-        print_run(run, !job->request.params.workload->members);
+    printf("%s: %s\n", id, json_text(json_find(printer->devices, "id", id), "name"));
+    text_copy(printer->device_id, sizeof printer->device_id, id);
+}
+
+static void erase_progress(void)
+{
+    if (isatty(STDERR_FILENO))
+        fputs("\r\033[K", stderr);
+}
+
+static void print_progress(void *context, const cJSON *job)
+{
+    (void)context;
+    erase_progress();
+    if (isatty(STDERR_FILENO))
+        fprintf(stderr, "%s: %s, %.0f%%", json_text(job, "workload"), json_text(job, "state"),
+                100 * json_number(job, "progress"));
+}
+
+static void print_result(void *context, const cJSON *result)
+{
+    struct printer *printer = context;
+    erase_progress();
+    if (strcmp(printer->device_id, json_text(result, "device")) != 0)
+        print_heading(printer, json_text(result, "device"));
+    print_figure(printer, result);
+    const char *given_params = strchr(json_text(result, "label"), ' ');
+    if (printer->in_detail) {
+        fputs("\n    params: ", stdout);
+        print_pairs(json_member(result, "params"));
+        if (cJSON_GetArraySize(json_member(result, "details")))
+            fputs("\n    details:", stdout);
+        print_pairs(json_member(result, "details"));
+        print_conditions(json_member(result, "conditions"), json_text(result, "unit"));
+    } else if (given_params) {
+        printf(" %s", given_params);
     }
+    putchar('\n');
     fflush(stdout);
 }
 
-static void follow(const struct invocation *invocation, struct service *service,
-                   const struct job *job)
+static int conclude(const struct invocation *invocation, const struct response *job)
 {
-    size_t printed = 0;
-    for (bool more = true; more;) {
-        more = command_follow(service, job);
-        if (!invocation->json)
-            print_new_runs(service, job, &printed);
-    }
-    command_settle(service);
+    if (job->error.code)
+        return command_fail_request(invocation, job);
+    if (invocation->json)
+        fputs(job->text.data, stdout);
+    fflush(stdout);
+    const char *state = json_text(job->json, "state");
+    if (text_find(job_state_names, state) == JOB_DONE)
+        return EXIT_SUCCESS;
+    log_line("%s: %s", state, json_text(json_member(job->json, "error"), "message"));
+    return EXIT_FAILURE;
 }
 
-int command_bench(const struct invocation *invocation)
+static int run(struct client *client, cJSON *request, bool is_suite)
 {
-    struct request request;
+    const struct invocation *invocation = client->invocation;
+    struct response devices = client_call(client, "GET", "/devices", NULL);
+    struct printer printer = {.invocation = invocation,
+                              .devices = json_member(devices.json, "devices"),
+                              .in_detail = !is_suite};
+    struct response job =
+        client_run_job(client, request,
+                       (struct job_listener){.on_result = invocation->json ? NULL : print_result,
+                                             .on_progress = print_progress,
+                                             .context = &printer});
+    erase_progress();
+    int status = conclude(invocation, &job);
+    response_free(&job);
+    response_free(&devices);
+    client_settle(client);
+    return status;
+}
+
+int command_bench(struct invocation *invocation)
+{
     struct error error;
-    if (!read_request(invocation, &request, &error)) {
-        log_line("%s", error.message);
-        return EXIT_USAGE;
-    }
-    struct service *service = command_start_service(invocation);
-    const struct job *job = service_submit(service, &request, &error);
+    bool is_suite = false;
+    cJSON *request = read_request(invocation, &is_suite, &error);
+    if (!request)
+        return command_fail(invocation, &error, EXIT_USAGE);
+    struct client client;
     int status = EXIT_USAGE;
-    if (job) {
-        follow(invocation, service, job);
-        if (invocation->json)
-            command_print_json(job_to_json(job));
-        fflush(stdout);
-        status = job->state == JOB_DONE ? EXIT_SUCCESS : EXIT_FAILURE;
-        if (status)
-            log_line("%s: %s", job_state_names[job->state], job->error.message);
+    if (client_open(&client, invocation, &error) &&
+        client_place_job(&client, request, invocation->device, "default", &error)) {
+        status = run(&client, request, is_suite);
     } else {
-        log_line("%s", error.message);
+        cJSON_Delete(request);
+        command_fail(invocation, &error, status);
     }
-    command_end_service(service);
+    client_close(&client);
     return status;
 }

@@ -28,12 +28,14 @@ static const char usage[] =
     "  clvitals bench [NAME [KEY=VALUE...]] [--device D] [--force] [--json]\n"
     "      Run a workload or suite (default peak); exit 0 only if it is done and verified.\n"
     "      D is an id, default, all, gpus, or a type with an optional index (gpu, gpu:1, cpu).\n"
+    "      For several, put commas between them, or repeat --device.\n"
     "  clvitals check [--device D] [--json]\n"
     "      Check every GPU; exit 0 if healthy or degraded, 1 if faulty, 2 if it cannot tell.\n"
     "  clvitals baselines [WORKLOAD] [--device D] [--reset] [--json]\n"
     "      Print the baselines, or forget them.\n"
-    "  clvitals clear --device D\n"
-    "      Dismiss what is held against a device (or all), once it has been seen to.\n"
+    "  clvitals clear --device D [--note TEXT] [--accept-link] [--json]\n"
+    "      Dismiss what is held against a device, the machine or all, once it has been seen to.\n"
+    "      --accept-link also takes a card's links as they now are for sound.\n"
     "\n"
     "Options of every command:\n"
     "  --config FILE            instead of /etc/clvitals/clvitals.conf\n"
@@ -43,13 +45,16 @@ static const char usage[] =
 
 static const struct command {
     const char *name;
-    int (*run)(const struct invocation *invocation);
+    int (*run)(struct invocation *invocation);
     const char *options; /* the letters of its own */
     int most_words;
 } commands[] = {
-    {"serve", command_serve, "l", 0},           {"info", command_info, "jax", 0},
-    {"bench", command_bench, "jdf", INT_MAX},   {"check", command_check, "jd", 0},
-    {"baselines", command_baselines, "jdr", 1}, {"clear", command_clear, "d", 0},
+    {"serve", command_serve, "l", 0},
+    {"info", command_info, "jax", 0},
+    {"bench", command_bench, "jdf", INT_MAX},
+    {"check", command_check, "jd", 0},
+    {"baselines", command_baselines, "jdrn", 1},
+    {"clear", command_clear, "jdnL", 0},
 };
 
 static const struct option options[] = {
@@ -65,26 +70,50 @@ static const struct option options[] = {
     {"help", no_argument, NULL, 'h'},
     {"version", no_argument, NULL, 'V'},
     {"reset", no_argument, NULL, 'r'},
+    {"note", required_argument, NULL, 'n'},
+    {"accept-link", no_argument, NULL, 'L'},
     {0},
 };
 
-/* Each option's last value by its letter ("" for a flag), and every --set in order. */
+/* Each option's last value by its letter ("" for a flag), and those that may be repeated. */
 struct arguments {
     const char *values[128];
     char **assignments;
+    struct buffer devices;
+    struct buffer typed_settings;
+    struct error error; /* the first among them */
 };
 
-static bool read_options(int argc, char **argv, struct arguments *arguments)
+/* The library's own messages would pass a terminal's escape codes on. */
+static void refuse_option(int outcome, const char *word, struct error *error)
+{
+    if (error->code)
+        return;
+    if (outcome == ':')
+        error_set(error, "usage", "%.80s needs a value", word);
+    else if (optopt && !text_starts_with(word, "--"))
+        error_set(error, "usage", "-%c is no option; see clvitals --help", optopt);
+    else
+        error_set(error, "usage", "'%.80s' is no option, or takes no value; see clvitals --help",
+                  word);
+}
+
+static void read_options(int argc, char **argv, struct arguments *arguments)
 {
     char **assignment = arguments->assignments;
-    for (int letter = 0; (letter = getopt_long(argc, argv, "h", options, NULL)) != -1;) {
-        if (letter == '?')
-            return false;
-        arguments->values[letter] = optarg ? optarg : "";
+    for (int letter = 0; (letter = getopt_long(argc, argv, ":h", options, NULL)) != -1;) {
+        if (letter == '?' || letter == ':')
+            refuse_option(letter, argv[optind - 1], &arguments->error);
+        else
+            arguments->values[letter] = optarg ? optarg : "";
         if (letter == 's')
             *assignment++ = optarg;
+        /* An unset variable in a script must not come to mean every device. */
+        if (letter == 'd' && !optarg[strspn(optarg, ", \t\r\n")])
+            error_set(&arguments->error, "usage", "--device is empty");
+        if (letter == 'd')
+            buffer_add_item(&arguments->devices, ",", text_trim(optarg));
     }
-    return true;
 }
 
 static void print_help(catalogue_entry *catalogue)
@@ -117,8 +146,7 @@ static const struct command *find_command(char **words, const struct arguments *
     return error->code ? NULL : command;
 }
 
-static bool configure(struct settings *settings, const struct arguments *arguments,
-                      struct error *error)
+static bool configure(struct settings *settings, struct arguments *arguments, struct error *error)
 {
     const char *file = arguments->values['c'];
     if (!file && access(system_config, F_OK) == 0)
@@ -133,36 +161,39 @@ static bool configure(struct settings *settings, const struct arguments *argumen
         text_format(name, sizeof name, "%.*s", (int)(equals - *assignment), *assignment);
         if (!config_set(settings, name, text_trim(equals + 1), error))
             return false;
+        text_lower(name);
+        buffer_add_item(&arguments->typed_settings, " ", name);
     }
     settings->try_contexts = arguments->values['x'];
     const char *listen = arguments->values['l'];
-    return (!listen || config_set(settings, "http.listen", listen, error)) &&
-           config_choose_state_dir(settings, arguments->values['S'], error);
+    return !listen || config_set(settings, "http.listen", listen, error);
 }
 
-static int run_command(char **words, const struct arguments *arguments, catalogue_entry *catalogue)
+static int run_command(char **words, struct arguments *arguments, catalogue_entry *catalogue)
 {
     struct invocation invocation = {
+        .state_dir = arguments->values['S'],
         .catalogue = catalogue,
         .json = arguments->values['j'],
         .all = arguments->values['a'],
         .force = arguments->values['f'],
         .reset = arguments->values['r'],
-        .device = arguments->values['d'] ? text_trim((char *)arguments->values['d']) : NULL,
+        .accept_link = arguments->values['L'],
+        .device = arguments->devices.data,
+        .note = arguments->values['n'],
         .words = words + 1,
     };
-    struct error error = {0};
+    struct error *error = &arguments->error;
     int status = EXIT_USAGE;
     config_defaults(&invocation.settings);
-    const struct command *command = find_command(words, arguments, &error);
-    invocation.settings.is_daemon = command && command->run == command_serve;
-    invocation.settings.uses_history = command && command->run != command_info;
-    if (command && configure(&invocation.settings, arguments, &error)) {
+    const struct command *command = error->code ? NULL : find_command(words, arguments, error);
+    if (command && configure(&invocation.settings, arguments, error)) {
+        invocation.typed_settings = arguments->typed_settings.data;
         invocation.loop = loop_new();
         status = command->run(&invocation);
         loop_free(invocation.loop);
     } else {
-        log_line("%s", error.message);
+        command_fail(&invocation, error, status);
     }
     config_free(&invocation.settings);
     return status;
@@ -172,15 +203,16 @@ int cli_main(int argc, char **argv, catalogue_entry *catalogue)
 {
     struct arguments arguments = {.assignments = mem_alloc((size_t)argc * sizeof(char *))};
     int status = EXIT_SUCCESS;
-    if (!read_options(argc, argv, &arguments))
-        status = EXIT_USAGE;
-    else if (arguments.values['h'])
+    read_options(argc, argv, &arguments);
+    if (arguments.values['h'] && !arguments.error.code)
         print_help(catalogue);
-    else if (arguments.values['V'])
+    else if (arguments.values['V'] && !arguments.error.code)
         puts("clvitals " CLVITALS_VERSION);
     else
         status = run_command(argv + optind, &arguments, catalogue);
     free(arguments.assignments);
+    buffer_free(&arguments.devices);
+    buffer_free(&arguments.typed_settings);
     /* A report that did not reach its file is a failure. */
-    return fflush(stdout) == 0 || status ? status : EXIT_FAILURE;
+    return (fflush(stdout) == 0 && !ferror(stdout)) || status ? status : EXIT_FAILURE;
 }

@@ -1,44 +1,43 @@
 /* The commands. Each returns the process's exit status. */
 #pragma once
 
-#include "service/service.h"
+#include "app/connection.h"
+#include "model/workload.h"
+#include "service/settings.h"
 
 enum {
     EXIT_USAGE = 2
 };
 
+/* An option that was not given is NULL or false. */
 struct invocation {
     struct settings settings;
+    const char *typed_settings; /* the names that --set gave, with spaces between them */
+    const char *state_dir;
     catalogue_entry *catalogue;
     struct loop *loop;
     bool json;
     bool all;
     bool force;
     bool reset;
-    const char *device; /* or NULL */
-    char **words;       /* the arguments that are not options; NULL-terminated */
+    bool accept_link;
+    const char *device; /* every --device, between commas */
+    const char *note;
+    char **words; /* the arguments that are not options; NULL-terminated */
 };
 
-int command_serve(const struct invocation *invocation);
-int command_info(const struct invocation *invocation);
-int command_bench(const struct invocation *invocation);
-int command_check(const struct invocation *invocation);
-int command_baselines(const struct invocation *invocation);
-int command_clear(const struct invocation *invocation);
+int command_serve(struct invocation *invocation);
+int command_info(struct invocation *invocation);
+int command_bench(struct invocation *invocation);
+int command_check(struct invocation *invocation);
+int command_baselines(struct invocation *invocation);
+int command_clear(struct invocation *invocation);
 
-/* Starts the service and waits until it has heard from every driver, each sensor source and the
- * store, or for a signal. */
-struct service *command_start_service(const struct invocation *invocation);
+/* Logs the error, and with --json prints it too. Returns the status. */
+int command_fail(const struct invocation *invocation, const struct error *error, int status);
 
-/* Turns the loop once for a job, with its progress on a terminal. A signal cancels it. False once
- * it has ended. */
-bool command_follow(struct service *service, const struct job *job);
-
-/* Waits until the store has all that we know, and we have all that it knows. False, with the
- * trouble logged, if it cannot be written. */
-bool command_settle(struct service *service);
-
-void command_end_service(struct service *service);
+/* The same for a request that failed. The status is EXIT_USAGE if its input was at fault. */
+int command_fail_request(const struct invocation *invocation, const struct response *response);
 
 /* Prints a tree on standard output and deletes it. */
 void command_print_json(cJSON *tree);

@@ -11,52 +11,70 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/stat.h>
 
 enum kind {
     KIND_TEXT,
+    KIND_DIRECTORY,
     KIND_ADDRESS,
     KIND_ORIGINS,
     KIND_COUNT,
+    KIND_COUNT_OR_AUTO, /* auto is 0 */
     KIND_RATIO,
     KIND_SECONDS,
-    KIND_INTERVAL, /* seconds, or off for 0 */
+    KIND_INTERVAL, /* with a unit, or off for 0 */
+    KIND_AGE,      /* with a unit that cannot be taken for months */
     KIND_FLAG,
+};
+
+/* Whose value counts when a command has a running owner. */
+enum scope {
+    SCOPE_OWNER,
+    SCOPE_DAEMON,  /* no command has a use for it */
+    SCOPE_COMMAND, /* the command's own, which goes with its request where that is needed */
 };
 
 #define AT(member) offsetof(struct settings, member)
 static const struct setting {
     const char *name;
+    enum scope scope;
     enum kind kind;
     size_t offset;
     const char *fallback;
     double min;
     double max;
 } table[] = {
-    {"http.listen", KIND_ADDRESS, AT(listen), "127.0.0.1:8080"},
-    {"http.token_file", KIND_TEXT, AT(token_file), ""},
-    {"http.tls_certificate_file", KIND_TEXT, AT(tls_certificate_file), ""},
-    {"http.tls_key_file", KIND_TEXT, AT(tls_key_file), ""},
-    {"http.allowed_origins", KIND_ORIGINS, AT(allowed_origins), ""},
-    {"inventory.probe_timeout", KIND_SECONDS, AT(probe_timeout_s), "30s", 0.1, 600},
-    {"sensors.interval", KIND_SECONDS, AT(sensor_interval_s), "1s", 0.05, 3600},
-    {"sensors.peak_window", KIND_SECONDS, AT(peak_window_s), "60s", 1, 86400},
-    {"sensors.sysfs_root", KIND_TEXT, AT(sysfs_root), "/sys"},
-    {"sensors.proc_root", KIND_TEXT, AT(proc_root), "/proc"},
-    {"sensors.kernel_log", KIND_TEXT, AT(kernel_log), "/dev/kmsg"},
-    {"sensors.processes", KIND_FLAG, AT(processes), "off"},
-    {"metrics.dcgm_names", KIND_FLAG, AT(dcgm_names), "off"},
-    {"bench.queue_size", KIND_COUNT, AT(queue_size), "16", 1, 1024},
-    {"bench.max_parallel", KIND_COUNT, AT(max_parallel), "1", 1, 128},
-    {"bench.default_device", KIND_TEXT, AT(default_device), ""},
-    {"bench.timeout", KIND_SECONDS, AT(run_timeout_s), "10m", 0.1, 86400},
-    {"bench.stall_timeout", KIND_SECONDS, AT(stall_timeout_s), "60s", 0.5, 3600},
-    {"bench.schedule", KIND_INTERVAL, AT(schedule_s), "off", 1, 31536000},
-    {"history.system_dir", KIND_TEXT, AT(system_dir), "/var/lib/clvitals"},
-    {"history.max_jobs", KIND_COUNT, AT(history_size), "10000", 1, 10000000},
-    {"history.max_age", KIND_SECONDS, AT(history_age_s), "365d", 1, 3153600000},
-    {"health.expected_gpus", KIND_COUNT, AT(expected_gpus), "0", 0, 1024},
-    {"health.tolerance", KIND_RATIO, AT(tolerance), "0.1", 0.01, 0.9},
+    {"http.listen", SCOPE_DAEMON, KIND_ADDRESS, AT(listen), "127.0.0.1:8080"},
+    {"http.token_file", SCOPE_DAEMON, KIND_TEXT, AT(token_file), ""},
+    {"http.tls_certificate_file", SCOPE_DAEMON, KIND_TEXT, AT(tls_certificate_file), ""},
+    {"http.tls_key_file", SCOPE_DAEMON, KIND_TEXT, AT(tls_key_file), ""},
+    {"http.allowed_origins", SCOPE_DAEMON, KIND_ORIGINS, AT(allowed_origins), ""},
+    {"inventory.probe_timeout", SCOPE_OWNER, KIND_SECONDS, AT(probe_timeout_s), "30s", 0.1, 600},
+    {"sensors.interval", SCOPE_OWNER, KIND_SECONDS, AT(sensor_interval_s), "1s", 0.05, 3600},
+    {"sensors.peak_window", SCOPE_OWNER, KIND_SECONDS, AT(peak_window_s), "60s", 1, 86400},
+    {"sensors.sysfs_root", SCOPE_OWNER, KIND_DIRECTORY, AT(sysfs_root), "/sys"},
+    {"sensors.proc_root", SCOPE_OWNER, KIND_DIRECTORY, AT(proc_root), "/proc"},
+    {"sensors.kernel_log", SCOPE_OWNER, KIND_TEXT, AT(kernel_log), "/dev/kmsg"},
+    {"sensors.processes", SCOPE_OWNER, KIND_FLAG, AT(processes), "off"},
+    {"metrics.dcgm_names", SCOPE_DAEMON, KIND_FLAG, AT(dcgm_names), "off"},
+    {"bench.queue_size", SCOPE_OWNER, KIND_COUNT, AT(queue_size), "16", 1, 1024},
+    {"bench.max_parallel", SCOPE_COMMAND, KIND_COUNT_OR_AUTO, AT(max_parallel), "auto", 1, 128},
+    {"bench.default_device", SCOPE_OWNER, KIND_TEXT, AT(default_device), ""},
+    {"bench.timeout", SCOPE_COMMAND, KIND_SECONDS, AT(run_timeout_s), "10m", 0.1, 86400},
+    {"bench.stall_timeout", SCOPE_COMMAND, KIND_SECONDS, AT(stall_timeout_s), "60s", 0.5, 3600},
+    {"bench.schedule", SCOPE_DAEMON, KIND_INTERVAL, AT(schedule_s), "off", 1, 31536000},
+    {"bench.deep_screen", SCOPE_DAEMON, KIND_INTERVAL, AT(deep_screen_s), "off", 0.1, 86400},
+    {"history.system_dir", SCOPE_COMMAND, KIND_TEXT, AT(system_dir), "/var/lib/clvitals"},
+    {"history.max_jobs", SCOPE_OWNER, KIND_COUNT, AT(history_size), "10000", 1, 10000000},
+    {"history.max_age", SCOPE_OWNER, KIND_AGE, AT(history_age_s), "365d", 1, 3153600000},
+    {"health.expected_gpus", SCOPE_OWNER, KIND_COUNT, AT(expected_gpus), "0", 0, 1024},
+    {"health.tolerance", SCOPE_OWNER, KIND_RATIO, AT(tolerance), "0.1", 0.01, 0.9},
 };
+
+static bool is_text(const struct setting *setting)
+{
+    return setting->kind <= KIND_ORIGINS;
+}
 
 static void *place(struct settings *settings, const struct setting *setting)
 {
@@ -72,8 +90,7 @@ static void replace(char **text, char *with)
 /* As a browser sends them: lower case, with no final slash and no default port. */
 static bool add_origin(struct buffer *origins, char *origin)
 {
-    for (char *at = origin; *at; at++)
-        *at = (char)tolower((unsigned char)*at);
+    text_lower(origin);
     bool secure = text_starts_with(origin, "https://");
     if (!secure && !text_starts_with(origin, "http://"))
         return false;
@@ -101,65 +118,119 @@ static bool set_origins(char **origins, const char *value)
     return valid;
 }
 
+/* In m, 6M could be minutes or months. */
+static bool ends_in_lone_m(const char *value)
+{
+    size_t length = strlen(value);
+    return length >= 2 && tolower((unsigned char)value[length - 1]) == 'm' &&
+           !isalpha((unsigned char)value[length - 2]);
+}
+
+static bool read_number(const struct setting *setting, const char *value, double *number)
+{
+    switch (setting->kind) {
+    case KIND_RATIO:
+        return text_to_number(value, number);
+    case KIND_SECONDS:
+        return text_to_seconds(value, number);
+    case KIND_INTERVAL:
+        return !text_to_number(value, number) && text_to_seconds(value, number);
+    case KIND_AGE:
+        return !text_to_number(value, number) && !ends_in_lone_m(value) &&
+               text_to_seconds(value, number);
+    default: /* 10.000 is ten thousand in much of the world */
+        return !strchr(value, '.') && text_to_number(value, number) && *number == floor(*number);
+    }
+}
+
 static bool set_number(double *number, const struct setting *setting, const char *value)
 {
     double read = 0;
     bool on = true;
-    bool off = setting->kind == KIND_INTERVAL && (!value[0] || (text_to_flag(value, &on) && !on));
-    bool valid =
-        setting->kind >= KIND_SECONDS
-            ? text_to_seconds(value, &read)
-            : text_to_number(value, &read) && (setting->kind == KIND_RATIO || read == floor(read));
-    if (!off && (!valid || read < setting->min || read > setting->max))
+    bool is_off =
+        setting->kind == KIND_INTERVAL && (!value[0] || (text_to_flag(value, &on) && !on));
+    bool is_auto = setting->kind == KIND_COUNT_OR_AUTO && strcasecmp(value, "auto") == 0;
+    if (!is_off && !is_auto &&
+        !(read_number(setting, value, &read) && read >= setting->min && read <= setting->max))
         return false;
     *number = read;
     return true;
+}
+
+static void describe_number(const struct setting *setting, char *out, size_t size)
+{
+    static const struct {
+        const char *before;
+        const char *unit;
+        const char *after;
+    } forms[] = {
+        [KIND_COUNT] = {"a whole number", "", ", with no point or comma"},
+        [KIND_COUNT_OR_AUTO] = {"auto, or a whole number", "", ""},
+        [KIND_RATIO] = {"a number", "", ""},
+        [KIND_SECONDS] = {"a duration", "s", ", such as 500ms, 10min or 1h30m"},
+        [KIND_INTERVAL] = {"off, or a duration", "s", " with its unit, such as 30min or 6h"},
+        [KIND_AGE] = {"a duration", "s",
+                      " with its unit, such as 90d, 26w or 1y (m is ambiguous; write min, or "
+                      "months in days)"},
+    };
+    text_format(out, size, "%s from %.10g%s to %.10g%s%s", forms[setting->kind].before,
+                setting->min, forms[setting->kind].unit, setting->max, forms[setting->kind].unit,
+                forms[setting->kind].after);
+}
+
+/* A default stands even where it is missing, as in a bare container. */
+static bool is_directory_or_default(const struct setting *setting, const char *value)
+{
+    struct stat status;
+    return strcmp(value, setting->fallback) == 0 ||
+           (stat(value, &status) == 0 && S_ISDIR(status.st_mode));
+}
+
+static bool is_address(const char *value)
+{
+    struct addrinfo *address = listener_parse(value);
+    if (address)
+        freeaddrinfo(address);
+    return address;
 }
 
 static bool apply(struct settings *settings, const struct setting *setting, const char *value,
                   struct error *error)
 {
     void *target = place(settings, setting);
-    struct addrinfo *address = NULL;
-    char allowed[128] = "on or off";
+    char number_form[256];
+    const char *allowed = NULL;
     switch (setting->kind) {
-    case KIND_ADDRESS:
-        text_copy(allowed, sizeof allowed, "ADDRESS:PORT, such as 127.0.0.1:8080 or [::]:8080");
-        if (!(address = listener_parse(value)))
-            break;
-        freeaddrinfo(address);
-        /* fall through */
     case KIND_TEXT:
-        replace(target, mem_strdup(value));
-        return true;
+        break;
+    case KIND_DIRECTORY:
+        allowed = is_directory_or_default(setting, value) ? NULL : "a directory that exists";
+        break;
+    case KIND_ADDRESS:
+        allowed = is_address(value) ? NULL : "ADDRESS:PORT, such as 127.0.0.1:8080 or [::]:8080";
+        break;
     case KIND_ORIGINS:
-        if (set_origins(target, value))
-            return true;
-        text_copy(allowed, sizeof allowed,
-                  "origins such as https://grafana.example:3000, with no path or wildcard");
+        if (!set_origins(target, value))
+            allowed = "origins such as https://grafana.example:3000, with no path or wildcard";
         break;
     case KIND_FLAG:
-        if (text_to_flag(value, target))
-            return true;
+        allowed = text_to_flag(value, target) ? NULL : "on or off";
         break;
     default:
-        if (set_number(target, setting, value))
-            return true;
-        text_format(allowed, sizeof allowed,
-                    setting->kind < KIND_SECONDS
-                        ? "a %snumber from %.10g to %.10g"
-                        : "%sa duration from %.10gs to %.10gs (in ms, s, m, h or d)",
-                    setting->kind == KIND_COUNT      ? "whole "
-                    : setting->kind == KIND_INTERVAL ? "off, or "
-                                                     : "",
-                    setting->min, setting->max);
+        describe_number(setting, number_form, sizeof number_form);
+        allowed = set_number(target, setting, value) ? NULL : number_form;
     }
-    return FAIL(error, "bad_setting", "%s must be %s, not '%.80s'", setting->name, allowed, value);
+    if (allowed)
+        return FAIL(error, "bad_setting", "%s must be %s, not '%.80s'", setting->name, allowed,
+                    value);
+    if (is_text(setting) && setting->kind != KIND_ORIGINS)
+        replace(target, mem_strdup(value));
+    return true;
 }
 
 void config_defaults(struct settings *settings)
 {
-    *settings = (struct settings){0};
+    *settings = (struct settings){.owner_kind = OWNER_PRIVATE};
     struct error error;
     for (size_t i = 0; i < COUNT_OF(table); i++)
         apply(settings, &table[i], table[i].fallback, &error);
@@ -168,11 +239,11 @@ void config_defaults(struct settings *settings)
 void config_free(struct settings *settings)
 {
     for (size_t i = 0; i < COUNT_OF(table); i++)
-        if (table[i].kind <= KIND_ORIGINS)
+        if (is_text(&table[i]))
             replace(place(settings, &table[i]), NULL);
     free(settings->state_dir);
-    free(settings->history_name);
-    free(settings->daemon_state_dir);
+    free(settings->state_stem);
+    free(settings->system_stem);
     free(settings->cache_dir);
 }
 
@@ -184,12 +255,51 @@ const char *config_describe(size_t index, const char **fallback)
     return table[index].name;
 }
 
-bool config_set(struct settings *settings, const char *name, const char *value, struct error *error)
+static cJSON *value_to_json(const struct settings *settings, const struct setting *setting)
 {
-    struct buffer names = {0};
+    const void *value = (const char *)settings + setting->offset;
+    if (setting->kind == KIND_FLAG)
+        return cJSON_CreateBool(*(const bool *)value);
+    return is_text(setting) ? cJSON_CreateString(*(char *const *)value)
+                            : cJSON_CreateNumber(*(const double *)value);
+}
+
+cJSON *config_shared_to_json(const struct settings *settings)
+{
+    cJSON *object = cJSON_CreateObject();
+    for (size_t i = 0; i < COUNT_OF(table); i++)
+        if (table[i].scope == SCOPE_OWNER)
+            cJSON_AddItemToObject(object, table[i].name, value_to_json(settings, &table[i]));
+    return object;
+}
+
+static const struct setting *find_setting(const char *name)
+{
     for (size_t i = 0; i < COUNT_OF(table); i++)
         if (strcasecmp(table[i].name, name) == 0)
-            return apply(settings, &table[i], value, error);
+            return &table[i];
+    return NULL;
+}
+
+bool config_is_default(const struct settings *settings, const char *name)
+{
+    struct settings untouched;
+    config_defaults(&untouched);
+    cJSON *ours = value_to_json(settings, find_setting(name));
+    cJSON *usual = value_to_json(&untouched, find_setting(name));
+    bool is_same = cJSON_Compare(ours, usual, true);
+    cJSON_Delete(ours);
+    cJSON_Delete(usual);
+    config_free(&untouched);
+    return is_same;
+}
+
+bool config_set(struct settings *settings, const char *name, const char *value, struct error *error)
+{
+    const struct setting *setting = find_setting(name);
+    if (setting)
+        return apply(settings, setting, value, error);
+    struct buffer names = {0};
     for (size_t i = 0; i < COUNT_OF(table); i++)
         buffer_add_item(&names, ", ", table[i].name);
     error_set(error, "unknown_setting", "%.80s is unknown; the settings are %s", name, names.data);

@@ -56,7 +56,7 @@ static char *bare_value(char *value)
     *end = '\0';
     value = text_trim(value);
     size_t length = strlen(value);
-    if (length < 2 || value[0] != '"' || value[length - 1] != '"')
+    if (length < 2 || !strchr("\"'", value[0]) || value[length - 1] != value[0])
         return value;
     value[length - 1] = '\0';
     return value + 1;
@@ -69,8 +69,7 @@ static int on_setting(void *context, const char *section, const char *key, const
     char name[128];
     text_copy(group, sizeof group, section);
     text_format(name, sizeof name, "%s%s%s", group, group[0] ? "." : "", key);
-    for (char *at = name; *at; at++)
-        *at = (char)tolower((unsigned char)*at);
+    text_lower(name);
     if (text_has_word(reading->seen.data, name))
         return FAIL(&reading->error, "bad_config", "%s is set twice", name);
     buffer_add_item(&reading->seen, " ", name);

@@ -1,17 +1,20 @@
 /* clvitals info */
-#include "app/command.h"
+#include "app/client.h"
 
 #include "app/units.h"
 #include "base/mem.h"
 #include "base/text.h"
-#include "model/inventory_json.h"
+#include "model/device.h"
+#include "model/reading.h"
 
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
-static const char *known(const char *text)
+static const char *known(const cJSON *object, const char *key)
 {
+    const char *text = json_text(object, key);
     return text[0] ? text : "unknown";
 }
 
@@ -34,77 +37,90 @@ static void print_value(const cJSON *value)
     }
 }
 
-static void print_members(const char *text, const char *before)
+static void print_members(const cJSON *object, const char *before)
 {
-    cJSON *object = cJSON_Parse(text);
     const cJSON *item = NULL;
     cJSON_ArrayForEach (item, object) {
         printf("  %-52s %s", item->string, before);
         print_value(item);
         putchar('\n');
     }
-    cJSON_Delete(object);
 }
 
-static void print_properties(const struct properties *properties)
+static void print_properties(const cJSON *entry)
 {
-    print_members(properties->values, "");
-    print_members(properties->errors, "failed: ");
+    print_members(json_member(entry, "properties"), "");
+    print_members(json_member(entry, "property_errors"), "failed: ");
 }
 
-static void print_platform(const struct inventory *inventory, const struct platform *platform)
+static void print_heading(const char *kind, const cJSON *entry)
 {
-    printf("Platform %s%s: %s\n  Vendor     %s\n  Version    %s\n", platform->id,
-           platform->is_default ? " (default)" : "", known(platform->name), known(platform->vendor),
-           known(platform->version));
-    cJSON *entry = platform_to_json(inventory, platform, false);
-    fputs("  Devices    ", stdout);
-    print_value(json_member(entry, "devices"));
+    printf("%s %s%s: %s\n", kind, json_text(entry, "id"),
+           cJSON_IsTrue(json_member(entry, "default")) ? " (default)" : "", known(entry, "name"));
+}
+
+static void print_platform(const cJSON *platform)
+{
+    print_heading("Platform", platform);
+    printf("  Vendor     %s\n  Version    %s\n  Devices    ", known(platform, "vendor"),
+           known(platform, "version"));
+    print_value(json_member(platform, "devices"));
     putchar('\n');
-    const cJSON *contexts = json_member(entry, "contexts");
     const cJSON *context = NULL;
-    cJSON_ArrayForEach (context, contexts) {
+    cJSON_ArrayForEach (context, json_member(platform, "contexts")) {
         printf("  Context of type %-12s ", context->string);
         print_value(json_member(context, json_text(context, "error")[0] ? "error" : "devices"));
         putchar('\n');
     }
-    cJSON_Delete(entry);
 }
 
-static void print_opencl_limits(const struct device *device)
+static const char *yes_or_no(const cJSON *object, const char *key)
 {
-    printf("  Platform   %s, %s\n", device->platform->id, known(device->version));
+    return cJSON_IsTrue(json_member(object, key)) ? "yes" : "no";
+}
+
+static void print_opencl_limits(const cJSON *device)
+{
+    printf("  Platform   %s, %s\n", json_text(device, "platform_id"), known(device, "version"));
     printf("  Compute    %s units at %s; fp16 %s, fp64 %s\n",
-           show_number(device->compute_units, "").text,
-           show_number(device->max_clock_mhz, "MHz").text, device->fp16 ? "yes" : "no",
-           device->fp64 ? "yes" : "no");
+           show_number(json_number(device, "compute_units"), "").text,
+           show_number(json_number(device, "max_clock_mhz"), "MHz").text, yes_or_no(device, "fp16"),
+           yes_or_no(device, "fp64"));
     printf("  Memory     %s global (%s in one buffer), %s local, %s constant\n",
-           show_bytes(device->global_memory_bytes).text, show_bytes(device->max_alloc_bytes).text,
-           show_bytes(device->local_memory_bytes).text,
-           show_bytes(device->constant_memory_bytes).text);
-    printf("  Groups     up to %s work-items", show_number(device->max_work_group_size, "").text);
-    for (size_t i = 0; i < device->dimensions; i++)
-        printf("%s%.0f", i ? " x " : ", within ", device->max_work_item_sizes[i]);
+           show_bytes(json_number(device, "global_memory_bytes")).text,
+           show_bytes(json_number(device, "max_alloc_bytes")).text,
+           show_bytes(json_number(device, "local_memory_bytes")).text,
+           show_bytes(json_number(device, "constant_memory_bytes")).text);
+    printf("  Groups     up to %s work-items",
+           show_number(json_number(device, "max_work_group_size"), "").text);
+    const char *separator = ", within ";
+    const cJSON *size = NULL;
+    cJSON_ArrayForEach (size, json_member(device, "max_work_item_sizes")) {
+        printf("%s%.0f", separator, size->valuedouble);
+        separator = " x ";
+    }
     putchar('\n');
 }
 
-static void print_device(const struct device *device)
+static void print_if_known(const char *label, const cJSON *object, const char *key)
 {
-    printf("Device %s%s: %s\n", device->id, device->is_default ? " (default)" : "",
-           known(device->name));
-    printf("  Type       %s, by %s\n  Driver     %s\n", device_type_names[device->type],
-           known(device->vendor), known(device->driver_version));
-    if (device->same_as)
-        printf("  Same as    %s\n", device->same_as->id);
-    if (device->pci_address[0])
-        printf("  PCI        %s\n", device->pci_address);
-    if (device->uuid[0])
-        printf("  UUID       %s\n", device->uuid);
-    if (device->platform)
+    if (json_text(object, key)[0])
+        printf("  %-10s %s\n", label, json_text(object, key));
+}
+
+static void print_device(const cJSON *device)
+{
+    print_heading("Device", device);
+    printf("  Type       %s, by %s\n  Driver     %s\n", json_text(device, "type"),
+           known(device, "vendor"), known(device, "driver_version"));
+    print_if_known("Same as", device, "same_as");
+    print_if_known("PCI", device, "pci_address");
+    print_if_known("UUID", device, "uuid");
+    if (json_text(device, "platform_id")[0])
         print_opencl_limits(device);
 }
 
-static void print_readings(const struct card *card, bool all)
+static void print_readings(const cJSON *card, bool all)
 {
     static const struct {
         enum metric metric;
@@ -116,15 +132,16 @@ static void print_readings(const struct card *card, bool all)
         {METRIC_TEMPERATURE, "gpu", " C", 1},      {METRIC_POWER, NULL, " W", 1},
         {METRIC_CLOCK, "graphics", " MHz", 1e-6},  {METRIC_PCIE_WIDTH, NULL, " PCIe lanes", 1},
     };
-    const struct reading *reading = &card->reading;
-    printf("  Sensors    %s", card_state_names[card->state]);
+    struct reading reading = {0};
+    reading_from_json(&reading, card);
+    printf("  Sensors    %s", json_text(card, "state"));
     for (size_t i = 0; i < COUNT_OF(summary); i++) {
-        double number = reading_get(reading, summary[i].metric, summary[i].label);
+        double number = reading_get(&reading, summary[i].metric, summary[i].label);
         if (!isnan(number))
             printf(", %.0f%s", number * summary[i].factor, summary[i].unit);
     }
     putchar('\n');
-    READING_EACH (value, reading) {
+    READING_EACH (value, &reading) {
         char name[NAME_SIZE];
         text_format(name, sizeof name, "%s %s", metric_table[value->metric].name, value->label);
         if (all)
@@ -132,48 +149,58 @@ static void print_readings(const struct card *card, bool all)
         else if (value->metric == METRIC_THROTTLED && value->number > 0)
             printf("  Throttled  %s\n", value->label);
     }
-    for (size_t i = 0; i < card->process_count; i++)
-        printf("  Process    %u %s, %s\n", card->processes[i].pid, card->processes[i].name,
-               show_bytes(card->processes[i].memory_bytes).text);
+    reading_free(&reading);
+    const cJSON *process = NULL;
+    cJSON_ArrayForEach (process, json_member(card, "processes"))
+        printf("  Process    %.0f %s, %s\n", json_number(process, "pid"),
+               json_text(process, "name"), show_bytes(json_number(process, "memory_bytes")).text);
 }
 
-static void print_report(const struct service *service, bool all)
+static void print_report(const cJSON *inventory, bool all)
 {
-    const struct inventory *inventory = &service->inventory;
-    for (size_t i = 0; i < inventory->platform_count; i++) {
-        print_platform(inventory, inventory->platforms[i]);
+    const cJSON *entry = NULL;
+    cJSON_ArrayForEach (entry, json_member(inventory, "platforms")) {
+        print_platform(entry);
         if (all)
-            print_properties(&inventory->platforms[i]->properties);
+            print_properties(entry);
         putchar('\n');
     }
-    for (size_t i = 0; i < inventory->device_count; i++) {
-        print_device(inventory->devices[i]);
-        const struct card *card = cards_find(service->monitor.cards, inventory->devices[i]);
-        if (card && !inventory->devices[i]->same_as)
+    cJSON_ArrayForEach (entry, json_member(inventory, "devices")) {
+        print_device(entry);
+        const cJSON *card =
+            json_find(json_member(inventory, "sensors"), "device", json_text(entry, "id"));
+        if (card)
             print_readings(card, all);
         if (all)
-            print_properties(&inventory->devices[i]->properties);
+            print_properties(entry);
         putchar('\n');
     }
-    for (size_t i = 0; i < inventory->problems.count; i++)
-        printf("Problem: %s\n  %s\n", inventory->problems.items[i].message,
-               inventory->problems.items[i].hint);
+    cJSON_ArrayForEach (entry, json_member(inventory, "problems"))
+        printf("Problem: %s\n  %s\n", json_text(entry, "message"), json_text(entry, "hint"));
 }
 
-int command_info(const struct invocation *invocation)
+static int report(struct client *client)
 {
-    struct service *service = command_start_service(invocation);
-    if (invocation->json) {
-        cJSON *page = cJSON_CreateObject();
-        inventory_add_platforms_json(&service->inventory, page, true);
-        inventory_add_devices_json(&service->inventory, page, true);
-        cards_add_json(service->monitor.cards, page);
-        inventory_add_problems_json(&service->inventory, page);
-        command_print_json(page);
-    } else {
-        print_report(service, invocation->all);
-    }
-    fflush(stdout);
-    command_end_service(service);
-    return loop_interrupted(invocation->loop) ? EXIT_FAILURE : EXIT_SUCCESS;
+    const struct invocation *invocation = client->invocation;
+    struct response inventory = client_call(client, "GET", "/inventory", NULL);
+    int status = EXIT_SUCCESS;
+    if (inventory.error.code)
+        status = command_fail_request(invocation, &inventory);
+    else if (invocation->json)
+        fputs(inventory.text.data, stdout);
+    else
+        print_report(inventory.json, invocation->all);
+    response_free(&inventory);
+    return status;
+}
+
+int command_info(struct invocation *invocation)
+{
+    struct client client;
+    struct error error;
+    int status = client_open_inventory(&client, invocation, &error)
+                     ? report(&client)
+                     : command_fail(invocation, &error, EXIT_FAILURE);
+    client_close(&client);
+    return status;
 }

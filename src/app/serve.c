@@ -1,17 +1,27 @@
 /* clvitals serve */
 #include "app/command.h"
 
+#include "app/config.h"
+#include "app/ownership.h"
+#include "app/setup.h"
 #include "app/systemd.h"
 #include "base/log.h"
 #include "http/listener.h"
 #include "http/server.h"
 
+#include <errno.h>
 #include <stdlib.h>
+#include <string.h>
+
+enum {
+    GREETING_LIMIT_MS = 2000,
+    RETRY_MS = 100,
+};
 
 /* Logs each problem when it appears. */
-static void log_problems(const struct service *service, struct problems *logged)
+static void log_problems(const struct service_view *view, struct problems *logged)
 {
-    const struct problems *problems = &service->inventory.problems;
+    const struct problems *problems = &view->inventory->problems;
     for (size_t i = 0; i < problems->count; i++)
         if (!problems_contain(logged, &problems->items[i]))
             log_line("%s. %s", problems->items[i].message, problems->items[i].hint);
@@ -19,18 +29,18 @@ static void log_problems(const struct service *service, struct problems *logged)
     problems_add_all(logged, problems);
 }
 
-static void run_until_signal(const struct service *service, const struct systemd *systemd)
+static void run_until_signal(const struct service_view *view, const struct systemd *systemd)
 {
     struct problems logged = {0};
     uint64_t logged_version = 0;
-    while (!loop_interrupted(service->loop)) {
-        if (service->ready && logged_version != service->inventory_version) {
-            log_problems(service, &logged);
+    while (!loop_interrupted(view->loop)) {
+        if (view->ready && logged_version != view->inventory_version) {
+            log_problems(view, &logged);
             if (!logged_version)
                 systemd_notify(systemd, "READY=1");
-            logged_version = service->inventory_version;
+            logged_version = view->inventory_version;
         }
-        loop_turn(service->loop);
+        loop_turn(view->loop);
     }
     systemd_notify(systemd, "STOPPING=1");
     problems_clear(&logged);
@@ -50,42 +60,86 @@ static int open_socket(const struct settings *settings, const struct systemd *sy
     return -1;
 }
 
-static bool serve(const struct invocation *invocation, const struct systemd *systemd,
-                  const struct access *access, const struct tls *tls, struct error *error)
+/* The process id of the daemon that answers there; 0 if none does. */
+static int find_other_daemon(struct loop *loop, const char *stem)
 {
+    struct connection connection = {.loop = loop, .fd = ownership_connect(stem)};
+    struct response owner = connection_call(
+        &connection,
+        (struct call_options){.method = "GET", .path = "/owner", .limit_ms = GREETING_LIMIT_MS});
+    int pid = setup_is_daemon(owner.json) ? (int)json_number(owner.json, "pid") : 0;
+    response_free(&owner);
+    connection_close(&connection);
+    return pid;
+}
+
+/* A command that is under way is left to finish. */
+static bool take_state_dir(struct invocation *invocation, const struct systemd *systemd, int *lock,
+                           struct error *error)
+{
+    struct settings *settings = &invocation->settings;
+    for (unsigned tries = 0; !config_take_state_dir(settings, lock); tries++) {
+        int other = find_other_daemon(invocation->loop, settings->state_stem);
+        if (other)
+            return FAIL(error, "state_dir_in_use",
+                        "another daemon, process %d, is using %s; choose another with --state-dir",
+                        other, settings->state_dir);
+        if (loop_interrupted(invocation->loop))
+            return FAIL(error, "interrupted", "it was stopped while it waited");
+        if (!tries)
+            log_line("waiting for the command that is using %s", settings->state_dir);
+        systemd_notify(systemd, "EXTEND_TIMEOUT_USEC=10000000");
+        loop_sleep(invocation->loop, RETRY_MS);
+    }
+    return true;
+}
+
+static bool serve(struct invocation *invocation, const struct systemd *systemd,
+                  struct server_options options, struct error *error)
+{
+    const struct settings *settings = &invocation->settings;
     char address[ADDRESS_TEXT_SIZE];
-    int socket = open_socket(&invocation->settings, systemd, address, error);
-    if (socket < 0)
+    int lock = -1;
+    options.tcp_socket = open_socket(settings, systemd, address, error);
+    if (options.tcp_socket < 0 || !take_state_dir(invocation, systemd, &lock, error))
         return false;
-    struct service *service =
-        service_start(invocation->loop, &invocation->settings, invocation->catalogue);
-    struct server *server = server_start(service, access, tls, socket, error);
+    options.local_socket = lock < 0 ? -1 : ownership_listen(settings->state_stem, OWNER_DAEMON);
+    if (lock >= 0 && options.local_socket < 0)
+        log_line("commands cannot reach this daemon, as it cannot make %s.sock: %s",
+                 settings->state_stem, strerror(errno));
+    cJSON *setup = setup_describe(settings);
+    options.setup = setup;
+    struct service *service = service_start(invocation->loop, settings, invocation->catalogue);
+    struct server *server = server_start(service, &options, error);
     if (server) {
-        log_line("listening on http%s://%s", tls->key ? "s" : "", address);
-        run_until_signal(service, systemd);
+        log_line("listening on http%s://%s", options.tls.key ? "s" : "", address);
+        run_until_signal(service_view(service), systemd);
     }
     service_stop(service);
     if (server)
         server_stop(server);
     service_free(service);
+    ownership_give_up(settings->state_stem, lock);
+    cJSON_Delete(setup);
     return server;
 }
 
-int command_serve(const struct invocation *invocation)
+int command_serve(struct invocation *invocation)
 {
-    const struct settings *settings = &invocation->settings;
-    struct access access;
-    struct tls tls = {0};
+    struct settings *settings = &invocation->settings;
+    struct server_options options = {0};
     struct systemd systemd;
     struct error error;
     int status = EXIT_USAGE;
+    settings->owner_kind = OWNER_DAEMON;
     systemd_attach(&systemd, invocation->loop);
-    if (access_init(&access, settings->token_file, settings->allowed_origins, &error) &&
-        tls_read(&tls, settings->tls_certificate_file, settings->tls_key_file, &error))
-        status = serve(invocation, &systemd, &access, &tls, &error) ? EXIT_SUCCESS : EXIT_FAILURE;
+    if (config_choose_state_dir(settings, invocation->state_dir, &error) &&
+        access_init(&options.access, settings->token_file, settings->allowed_origins, &error) &&
+        tls_read(&options.tls, settings->tls_certificate_file, settings->tls_key_file, &error))
+        status = serve(invocation, &systemd, options, &error) ? EXIT_SUCCESS : EXIT_FAILURE;
     if (status)
         log_line("%s", error.message);
-    tls_free(&tls);
+    tls_free(&options.tls);
     systemd_detach(&systemd);
     return status;
 }

@@ -127,9 +127,10 @@ static void on_reaped(void *context)
     child->reaper.pid = 0; /* the number may be another process's from now on */
     while (child->state == CHILD_RUNNING && receive(child))
         ;
-    child->state = CHILD_KILLED;
     struct child_end *end = &child->end;
-    end->clean = WIFEXITED(status) && WEXITSTATUS(status) == 0;
+    end->killed_by_others = child->state == CHILD_RUNNING && WIFSIGNALED(status) &&
+                            (WTERMSIG(status) == SIGKILL || WTERMSIG(status) == SIGTERM);
+    child->state = CHILD_KILLED;
     if (!end->reason[0] && WIFSIGNALED(status))
         text_format(end->reason, sizeof end->reason, "was killed by signal %d (%s)",
                     WTERMSIG(status), strsignal(WTERMSIG(status)));

@@ -8,10 +8,10 @@
 struct child;
 
 struct child_end {
-    bool asked;       /* child_stop() or child_kill() came first */
-    bool timed_out;   /* it was killed at its deadline */
-    bool clean;       /* it exited with status 0 */
-    char reason[160]; /* such as "was killed by signal 6 (Aborted)" */
+    bool asked;            /* child_stop() or child_kill() came first */
+    bool timed_out;        /* it was killed at its deadline */
+    bool killed_by_others; /* by a person, or by the kernel when memory ran out */
+    char reason[160];      /* such as "was killed by signal 6 (Aborted)" */
 };
 
 struct child_handlers {

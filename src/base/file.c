@@ -5,6 +5,8 @@
 #include "base/text.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -62,4 +64,18 @@ bool file_make_directory(const char *path)
     if (mkdir(path, 0755) != 0 && errno != EEXIST)
         return false;
     return access(path, W_OK | X_OK) == 0;
+}
+
+void file_create_for_directory_owner(const char *path, unsigned mode)
+{
+    int fd = open(path, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, mode);
+    if (fd < 0)
+        return;
+    char *copy = mem_strdup(path);
+    struct stat directory;
+    if (geteuid() == 0 && stat(dirname(copy), &directory) == 0 &&
+        fchown(fd, directory.st_uid, directory.st_gid) != 0)
+        unlink(path);
+    free(copy);
+    close(fd);
 }

@@ -18,3 +18,7 @@ glob_t file_list(const char *directory, const char *pattern);
 
 /* Creates a directory and its parents. True if it is then there and writable. */
 bool file_make_directory(const char *path);
+
+/* Creates an empty file, unless there is one. If root does so, the file goes to the owner of its
+ * directory, who would otherwise be locked out of it. */
+void file_create_for_directory_owner(const char *path, unsigned mode);

@@ -174,3 +174,12 @@ cJSON *json_error(const struct error *error)
     json_add_text(object, "message", error->message);
     return object;
 }
+
+const cJSON *json_find(const cJSON *array, const char *key, const char *text)
+{
+    const cJSON *item = NULL;
+    cJSON_ArrayForEach (item, array)
+        if (strcmp(json_text(item, key), text) == 0)
+            return item;
+    return NULL;
+}

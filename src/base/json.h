@@ -52,5 +52,8 @@ void json_copy_text(const cJSON *object, const char *key, char *out, size_t size
 /* Whether an array has this string. */
 bool json_has_text(const cJSON *array, const char *text);
 
+/* The first object in an array whose member of this key has this text; or NULL. */
+const cJSON *json_find(const cJSON *array, const char *key, const char *text);
+
 /* {"code", "message"} */
 cJSON *json_error(const struct error *error);

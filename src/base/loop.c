@@ -11,6 +11,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+enum {
+    SUSPENDED_AFTER_MS = 1000 /* a timer that is this late was not merely delayed */
+};
+
 struct loop {
     struct loop_watch *watches;
     struct loop_timer *timers; /* soonest first */
@@ -19,6 +23,7 @@ struct loop {
     struct pollfd *polled;
     size_t polled_capacity;
     bool interrupted;
+    int64_t resumed_ms;
 };
 
 /* Takes a node out of a singly linked list, if it is in it. */
@@ -46,8 +51,12 @@ static void on_signal(void *context)
 {
     struct loop *loop = context;
     struct signalfd_siginfo info;
-    while (read(loop->signals.fd, &info, sizeof info) == sizeof info)
-        loop->interrupted |= info.ssi_signo != SIGCHLD;
+    while (read(loop->signals.fd, &info, sizeof info) == sizeof info) {
+        if (info.ssi_signo == SIGCONT)
+            loop->resumed_ms = clock_now_ms();
+        else if (info.ssi_signo != SIGCHLD)
+            loop->interrupted = true;
+    }
     reap_children(loop);
 }
 
@@ -60,6 +69,7 @@ struct loop *loop_new(void)
     sigemptyset(&signals);
     sigaddset(&signals, SIGTERM);
     sigaddset(&signals, SIGINT);
+    sigaddset(&signals, SIGCONT);
     sigaddset(&signals, SIGCHLD);
     sigprocmask(SIG_BLOCK, &signals, NULL);
 
@@ -142,6 +152,8 @@ static void wait_for_events(struct loop *loop)
 void loop_turn(struct loop *loop)
 {
     wait_for_events(loop);
+    if (loop->timers && clock_now_ms() - loop->timers->due_ms > SUSPENDED_AFTER_MS)
+        loop->resumed_ms = clock_now_ms();
     for (struct loop_watch *watch = loop->watches; watch;) {
         if (!watch->ready) {
             watch = watch->next;
@@ -156,11 +168,25 @@ void loop_turn(struct loop *loop)
     for (int fired = 0; fired < 64 && loop->timers && loop->timers->due_ms <= now_ms; fired++) {
         struct loop_timer *timer = loop->timers;
         loop_stop_timer(loop, timer);
-        timer->on_due(timer->context);
+        if (timer->on_due)
+            timer->on_due(timer->context);
     }
+}
+
+void loop_sleep(struct loop *loop, int64_t duration_ms)
+{
+    struct loop_timer timer = {0};
+    loop_start_timer(loop, &timer, duration_ms);
+    while (timer.running)
+        loop_turn(loop);
 }
 
 bool loop_interrupted(const struct loop *loop)
 {
     return loop->interrupted;
+}
+
+bool loop_was_suspended_since(const struct loop *loop, int64_t since_ms)
+{
+    return loop->resumed_ms >= since_ms;
 }

@@ -18,7 +18,7 @@ struct loop_watch {
 };
 
 struct loop_timer {
-    loop_callback *on_due;
+    loop_callback *on_due; /* NULL for a timer that only ends a turn */
     void *context;
     bool running;
     int64_t due_ms;
@@ -27,7 +27,7 @@ struct loop_timer {
 
 struct loop;
 
-/* Blocks SIGTERM, SIGINT and SIGCHLD, which from then on arrive through the loop. */
+/* Blocks SIGTERM, SIGINT, SIGCONT and SIGCHLD, which from then on arrive through the loop. */
 struct loop *loop_new(void);
 void loop_free(struct loop *loop);
 
@@ -41,8 +41,14 @@ void loop_stop_timer(struct loop *loop, struct loop_timer *timer);
 /* Waits for the next events and runs their callbacks. */
 void loop_turn(struct loop *loop);
 
+/* Turns the loop for this long. */
+void loop_sleep(struct loop *loop, int64_t duration_ms);
+
 /* Whether SIGTERM or SIGINT has come. */
 bool loop_interrupted(const struct loop *loop);
+
+/* Whether this process has been stopped or frozen at some time since then (monotonic). */
+bool loop_was_suspended_since(const struct loop *loop, int64_t since_ms);
 
 /* Calls back once, when a child process has ended and been reaped. */
 struct loop_reaper {

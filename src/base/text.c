@@ -202,3 +202,29 @@ bool text_to_flag(const char *text, bool *flag)
     *flag = index % 2 == 1;
     return index >= 0;
 }
+
+/* FNV-1a, eight bytes at a time. */
+uint64_t text_hash(const char *text, size_t length)
+{
+    uint64_t hash = 0xcbf29ce484222325U;
+    for (size_t at = 0; at < length; at += sizeof hash) {
+        uint64_t word = 0;
+        memcpy(&word, text + at, length - at < sizeof word ? length - at : sizeof word);
+        hash = (hash ^ word) * 0x100000001b3U;
+        hash ^= hash >> 32;
+    }
+    return hash;
+}
+
+char *text_join(const char *first, const char *second)
+{
+    struct buffer text = {0};
+    buffer_printf(&text, "%s%s", first, second);
+    return buffer_take(&text);
+}
+
+void text_lower(char *text)
+{
+    for (; *text; text++)
+        *text = (char)tolower((unsigned char)*text);
+}

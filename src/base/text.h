@@ -4,6 +4,7 @@
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 /* Has the C library read text as UTF-8, whatever the user's locale. Call once. */
 void text_init(void);
@@ -23,6 +24,9 @@ void text_vformat(char *out, size_t size, const char *format, va_list args)
 
 /* Cuts white space from both ends, in place. */
 char *text_trim(char *text);
+
+/* Puts its ASCII letters in lower case, in place. */
+void text_lower(char *text);
 
 /* The text after a byte-order mark, if it has one. */
 const char *text_skip_bom(const char *text);
@@ -44,3 +48,9 @@ bool text_to_seconds(const char *text, double *seconds);
 
 /* true, on, yes or 1; false, off, no or 0. */
 bool text_to_flag(const char *text, bool *flag);
+
+/* Tells whether a text has changed. It is no defence against one that was made to match. */
+uint64_t text_hash(const char *text, size_t length);
+
+/* The two as one, which the caller frees. */
+char *text_join(const char *first, const char *second);

@@ -38,9 +38,10 @@ static const struct workload_info layers_suite = {
 
 static const struct workload_info check_suite = {
     .name = "check",
-    .summary = "Suite: a quick look at arithmetic, memory, the host link and gemm",
+    .summary =
+        "Suite: a quick look at arithmetic, memory, the host link, gemm and every compute unit",
     .members = MEMBERS({"fp32"}, {"int32"}, {"mem_copy"}, {"host_to_device"}, {"device_to_host"},
-                       {"gemm"}),
+                       {"gemm"}, {"matrix", "{\"precision\": \"bf16\"}"}, {"screen"}),
     .is_check = true,
 };
 

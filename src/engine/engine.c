@@ -1,7 +1,9 @@
 #include "engine/engine.h"
 
 #include "base/parent.h"
+#include "bench/catalogue.h"
 #include "engine/worker.h"
+#include "model/engine_protocol.h"
 
 #include <stdio.h>
 #include <sys/resource.h>
@@ -21,10 +23,10 @@ static void volunteer_for_oom_killer(void)
     }
 }
 
-static void start_worker(struct worker *worker, const cJSON *first_run)
+static void start_worker(struct worker *worker, bool in_background)
 {
     /* A CPU device takes every core. Threads inherit this, so the server still gets its turn. */
-    if (cJSON_IsTrue(json_member(first_run, "background")))
+    if (in_background)
         setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + BACKGROUND_NICENESS);
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
@@ -35,27 +37,41 @@ static void start_worker(struct worker *worker, const cJSON *first_run)
     pthread_attr_destroy(&attributes);
 }
 
+static void take_run(void *context, const cJSON *message)
+{
+    struct worker *worker = context;
+    if (!worker->started) {
+        struct engine_run run;
+        engine_run_decode(message, catalogue, &run);
+        start_worker(worker, run.in_background);
+        worker->started = true;
+    }
+    worker->cancelled = false;
+    pthread_mutex_lock(&worker->lock);
+    worker->next_run = cJSON_Duplicate(message, true);
+    pthread_cond_signal(&worker->wake);
+    pthread_mutex_unlock(&worker->lock);
+}
+
+static void take_cancel(void *context, const cJSON *message)
+{
+    struct worker *worker = context;
+    (void)message;
+    worker->cancelled = true;
+}
+
 _Noreturn void engine_main(void)
 {
-    struct worker worker = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, NULL, false};
+    static message_handler *const handlers[] = {
+        [ENGINE_RUN] = take_run, [ENGINE_CANCEL] = take_cancel};
+    struct worker worker = {.lock = PTHREAD_MUTEX_INITIALIZER, .wake = PTHREAD_COND_INITIALIZER};
     struct buffer input = {0};
-    bool started = false;
     bool closed = false;
     volunteer_for_oom_killer();
-    for (cJSON *message = NULL; (message = parent_receive(&input, -1, &closed));) {
-        bool is_run = message_is(message, "run");
-        worker.cancelled = !is_run;
-        if (!is_run) {
-            cJSON_Delete(message);
-            continue;
-        }
-        if (!started)
-            start_worker(&worker, message);
-        started = true;
-        pthread_mutex_lock(&worker.lock);
-        worker.next_run = message;
-        pthread_cond_signal(&worker.wake);
-        pthread_mutex_unlock(&worker.lock);
+    for (bool understood = true; understood;) {
+        cJSON *message = parent_receive(&input, -1, &closed);
+        understood = message && message_dispatch(engine_order_names, handlers, &worker, message);
+        cJSON_Delete(message);
     }
     parent_leave();
 }

@@ -4,6 +4,8 @@
 #include "base/parent.h"
 #include "bench/catalogue.h"
 #include "bench/harness.h"
+#include "engine/core_times.h"
+#include "model/engine_protocol.h"
 
 enum {
     PROGRESS_INTERVAL_MS = 100
@@ -19,10 +21,8 @@ static bool beat(void *context, double progress, bool loaded)
 {
     struct pulse *pulse = context;
     if (clock_now_ms() >= pulse->next_ms || loaded != pulse->loaded) {
-        cJSON *message = message_new("progress");
-        json_add_measure(message, "fraction", progress);
-        cJSON_AddBoolToObject(message, "loaded", loaded);
-        parent_send(message);
+        parent_send(engine_progress_encode(
+            (struct engine_progress){.fraction = progress, .loaded = loaded}));
         pulse->loaded = loaded;
         pulse->next_ms = clock_now_ms() + PROGRESS_INTERVAL_MS;
     }
@@ -42,22 +42,21 @@ static cJSON *take_run(struct worker *worker)
 
 static void perform(struct worker *worker, struct harness *harness, const cJSON *order)
 {
+    struct engine_run asked;
+    const cJSON *location = engine_run_decode(order, catalogue, &asked);
+    if (!harness->compute)
+        harness->compute = compute_open(location);
     struct pulse pulse = {.worker = worker};
-    struct harness_run run = {.free_bytes = json_count(order, "free_bytes"),
+    struct harness_run run = {.params = asked.params,
+                              .free_bytes = asked.free_bytes,
                               .heartbeat = beat,
                               .heartbeat_context = &pulse};
-    /* The server is this same binary, and has validated all of this. */
-    struct error error;
-    params_init(&run.params, catalogue_find(catalogue, json_text(order, "workload")));
-    params_parse(&run.params, json_member(order, "params"), &error);
-    params_choose(&run.params, "seed", json_number(order, "seed"));
-
+    struct core_times before = asked.on_cpu ? core_times_read() : (struct core_times){0};
     struct result result;
     harness_run(harness, &run, &result);
-    cJSON *message = message_new("result");
-    result_to_json(&result, run.params.workload->unit, message);
+    result.starved = asked.on_cpu && core_times_show_starving(before, core_times_read());
+    parent_send(engine_result_encode(&result));
     result_free(&result);
-    parent_send(message);
 }
 
 void *worker_main(void *worker)
@@ -65,8 +64,6 @@ void *worker_main(void *worker)
     struct harness harness = {0};
     for (;;) {
         cJSON *order = take_run(worker);
-        if (!harness.compute)
-            harness.compute = compute_open(json_member(order, "device"));
         perform(worker, &harness, order);
         cJSON_Delete(order);
     }

@@ -11,6 +11,7 @@ struct worker {
     pthread_cond_t wake;
     cJSON *next_run; /* under the lock; the worker deletes it */
     atomic_bool cancelled;
+    bool started;
 };
 
 /* The thread's function; it never returns. */

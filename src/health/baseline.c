@@ -1,70 +1,80 @@
 #include "health/baseline.h"
 
+#include "base/mem.h"
 #include "base/text.h"
-#include "health/reason.h"
+#include "health/speed_rules.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 enum {
-    MAX_BASELINES = 256 /* of one device */
+    MAX_BASELINES = 256 /* of one card */
 };
 
-void baseline_key(const struct params *params, char key[RECORD_KEY_SIZE])
+static void make_key(const struct params *params, const struct device *device,
+                     char key[RECORD_KEY_SIZE])
 {
     char label[LABEL_TEXT_SIZE];
+    char name[RECORD_KEY_SIZE];
     params_label(params, label);
-    text_format(key, RECORD_KEY_SIZE, "%s@%u", label, params->workload->version);
+    text_format(name, sizeof name, "%s@%u", label, params->workload->version);
+    record_key_in_view(name, subjects_listing_name(device), device->partition, key);
 }
 
-static void label_of(const struct record *record, char label[LABEL_TEXT_SIZE])
+const struct baseline *baseline_find(const struct ledger *ledger, const char *holder,
+                                     const struct params *params, const struct device *device)
 {
-    text_format(label, LABEL_TEXT_SIZE, "%.*s", (int)strcspn(record->key, "@"), record->key);
+    char key[RECORD_KEY_SIZE];
+    make_key(params, device, key);
+    const struct record *record = ledger_find(ledger, holder, RECORD_BASELINE, key);
+    return record ? &record->baseline : NULL;
 }
 
-double baseline_ratio(const struct workload_info *workload, double value, double reference)
+static void forget(const struct occasion *at, const struct record *record)
 {
-    return workload_is_rate(workload) ? value / reference : reference / value;
+    const struct baseline *baseline = &record->baseline;
+    char topic[RECORD_KEY_SIZE];
+    record_key_in_view(baseline->label, baseline->listing, baseline->partition, topic);
+    struct judgement gone = judgement_of(OUTCOME_CLEAR);
+    for (enum reason reason = 0; reason < REASON_COUNT; reason++)
+        if (reason_is_slowness(reason))
+            findings_apply(at, reason, topic, &gone);
+    if (ledger_find(at->ledger, at->holder, RECORD_SCORE, topic))
+        ledger_edit(at->ledger, at->holder, RECORD_SCORE, topic)->score.baseline_ratio = NAN;
+    ledger_erase(at->ledger, record);
 }
 
-static void forget(struct ledger *ledger, const struct record *record)
-{
-    char label[LABEL_TEXT_SIZE];
-    label_of(record, label);
-    for (enum reason reason = REASON_BELOW_BASELINE; reason <= REASON_BELOW_CEILING; reason++)
-        reason_clear(&(struct sighting){ledger, record->device_id}, reason, label);
-    const struct record *score = ledger_find(ledger, record->device_id, RECORD_SCORE, label);
-    if (score)
-        ledger_edit(ledger, score->device_id, RECORD_SCORE, label)->score.baseline_ratio = NAN;
-    ledger_erase(ledger, record);
-}
-
-static void make_room(struct ledger *ledger, const char *device_id)
+static void make_room(const struct occasion *at)
 {
     size_t count = 0;
     const struct record *oldest = NULL;
-    LEDGER_EACH (record, ledger, device_id, RECORD_BASELINE) {
+    LEDGER_EACH (record, at->ledger, at->holder, RECORD_BASELINE) {
         count++;
-        if (strchr(record->key, '=') &&
+        if (strchr(record->baseline.label, '=') &&
             (!oldest || record->baseline.latest_ms < oldest->baseline.latest_ms))
             oldest = record;
     }
     if (count >= MAX_BASELINES && oldest)
-        forget(ledger, oldest);
+        forget(at, oldest);
 }
 
-struct baseline *baseline_edit(struct ledger *ledger, const char *device_id,
-                               const struct params *params)
+struct baseline *baseline_edit(const struct occasion *at, const struct params *params,
+                               const struct device *device)
 {
     char key[RECORD_KEY_SIZE];
-    baseline_key(params, key);
-    if (!ledger_find(ledger, device_id, RECORD_BASELINE, key))
-        make_room(ledger, device_id);
-    struct baseline *baseline = &ledger_edit(ledger, device_id, RECORD_BASELINE, key)->baseline;
+    make_key(params, device, key);
+    if (!ledger_find(at->ledger, at->holder, RECORD_BASELINE, key))
+        make_room(at);
+    struct baseline *baseline =
+        &ledger_edit(at->ledger, at->holder, RECORD_BASELINE, key)->baseline;
     char *requested = json_print(params_changed_to_json(params));
+    params_label(params, baseline->label);
     text_copy(baseline->workload, sizeof baseline->workload, params->workload->name);
     text_copy(baseline->params, sizeof baseline->params, requested);
+    text_copy(baseline->listing, sizeof baseline->listing, subjects_listing_name(device));
+    text_copy(baseline->partition, sizeof baseline->partition, device->partition);
     baseline->version = params->workload->version;
     free(requested);
     return baseline;
@@ -74,61 +84,99 @@ void baseline_learn(struct baseline *baseline, const struct workload_info *workl
                     int64_t wall_ms)
 {
     double sustained = value;
-    for (size_t i = 0; i < 2; i++)
-        if (isnan(baseline->recent[i]) ||
-            baseline_ratio(workload, baseline->recent[i], sustained) < 1)
+    for (size_t i = 0; i < COUNT_OF(baseline->recent); i++)
+        if (isnan(baseline->recent[i]) || speed_ratio(workload, baseline->recent[i], sustained) < 1)
             sustained = baseline->recent[i];
-    if (isnan(baseline->value) || baseline_ratio(workload, sustained, baseline->value) > 1) {
+    if (isnan(baseline->value) || speed_ratio(workload, sustained, baseline->value) > 1) {
         baseline->value = isnan(baseline->value) ? value : sustained;
-        baseline->set_ms = (double)wall_ms;
+        baseline->set_ms = wall_ms;
     }
     baseline->recent[1] = baseline->recent[0];
     baseline->recent[0] = value;
 }
 
-static bool is_of(const struct record *record, const char *workload)
+/* The id of the listing that a baseline belongs to, or would if it were there. */
+static void find_device_id(const struct health_inputs *inputs, const struct record *card,
+                           const struct baseline *baseline, char id[ID_SIZE])
 {
-    return !workload || strcmp(record->baseline.workload, workload) == 0;
-}
-
-size_t baselines_reset(struct ledger *ledger, const char *device_id, const char *workload)
-{
-    size_t count = 0;
-    LEDGER_EACH (record, ledger, device_id, RECORD_BASELINE) {
-        if (!is_of(record, workload))
+    text_format(id, ID_SIZE, "%s%s%s", card->card.identity.device_id,
+                baseline->listing[0] ? "-" : "", baseline->listing);
+    for (size_t i = 0; baseline->partition[0] && i < inputs->inventory->device_count; i++) {
+        const struct device *device = inputs->inventory->devices[i];
+        if (strcmp(device->partition, baseline->partition) != 0 ||
+            strcmp(subjects_listing_name(device), baseline->listing) != 0)
             continue;
-        count += record->baseline.value > 0;
-        forget(ledger, record);
+        const struct subject *subject = subjects_find(inputs, device);
+        if (subject && strcmp(subject->holder, card->holder) == 0)
+            memcpy(id, device->id, ID_SIZE);
     }
-    return count;
 }
 
-cJSON *baselines_to_json(const struct ledger *ledger, catalogue_entry *catalogue,
-                         const char *device_id, const char *workload)
+static bool passes(struct baseline_filter filter, const struct record *card,
+                   const struct baseline *baseline, const char *id)
+{
+    return card->card.presence != PRESENCE_REMOVED &&
+           (!filter.device_id || strcasecmp(filter.device_id, id) == 0) &&
+           (!filter.workload || strcmp(baseline->workload, filter.workload) == 0);
+}
+
+size_t baselines_reset(const struct health_inputs *inputs, struct baseline_filter filter,
+                       const struct actor *actor)
+{
+    size_t total = 0;
+    LEDGER_EACH (card, inputs->ledger, NULL, RECORD_CARD) {
+        struct occasion at = health_occasion(inputs, card->holder);
+        at.actor = actor;
+        size_t count = 0;
+        LEDGER_EACH (record, inputs->ledger, card->holder, RECORD_BASELINE) {
+            char id[ID_SIZE];
+            find_device_id(inputs, card, &record->baseline, id);
+            if (!passes(filter, card, &record->baseline, id) || record->borrowed)
+                continue;
+            count += record->baseline.value > 0;
+            forget(&at, record);
+        }
+        if (count)
+            findings_add_event(&at, EVENT_BASELINES_RESET, filter.workload ? filter.workload : "",
+                               1, "%zu of its baselines were forgotten", count);
+        total += count;
+    }
+    return total;
+}
+
+static void add_baseline(cJSON *list, const struct baseline *baseline, const char *id,
+                         const struct workload_info *info)
+{
+    cJSON *entry = json_append_object(list);
+    json_add_text(entry, "device", id);
+    json_add_text(entry, "partition", baseline->partition);
+    json_add_text(entry, "workload", baseline->workload);
+    json_add_number(entry, "version", (double)baseline->version);
+    cJSON_AddItemToObject(entry, "params", cJSON_Parse(baseline->params));
+    json_add_text(entry, "label", baseline->label);
+    json_add_measure(entry, "value", baseline->value);
+    json_add_text(entry, "unit", info->unit);
+    json_add_time(entry, "set_at", (double)baseline->set_ms);
+    json_add_text(entry, "driver_version", baseline->driver_version);
+    json_add_measure(entry, "latest", baseline->latest);
+    json_add_time(entry, "latest_at", (double)baseline->latest_ms);
+    json_add_measure(entry, "latest_ratio", speed_ratio(info, baseline->latest, baseline->value));
+}
+
+cJSON *baselines_to_json(const struct health_inputs *inputs, catalogue_entry *catalogue,
+                         struct baseline_filter filter)
 {
     cJSON *page = cJSON_CreateObject();
     cJSON *list = cJSON_AddArrayToObject(page, "baselines");
-    LEDGER_EACH (record, ledger, device_id, RECORD_BASELINE) {
-        const struct baseline *baseline = &record->baseline;
-        const struct workload_info *info = catalogue_find(catalogue, baseline->workload);
-        if (!info || !is_of(record, workload) || isnan(baseline->value))
-            continue;
-        char label[LABEL_TEXT_SIZE];
-        label_of(record, label);
-        cJSON *entry = json_append_object(list);
-        json_add_text(entry, "device", record->device_id);
-        json_add_text(entry, "workload", baseline->workload);
-        json_add_number(entry, "version", baseline->version);
-        cJSON_AddItemToObject(entry, "params", cJSON_Parse(baseline->params));
-        json_add_text(entry, "label", label);
-        json_add_measure(entry, "value", baseline->value);
-        json_add_text(entry, "unit", info->unit);
-        json_add_time(entry, "set_at", baseline->set_ms);
-        json_add_text(entry, "driver_version", baseline->driver_version);
-        json_add_measure(entry, "latest", baseline->latest);
-        json_add_time(entry, "latest_at", baseline->latest_ms);
-        json_add_measure(entry, "latest_ratio",
-                         baseline_ratio(info, baseline->latest, baseline->value));
+    LEDGER_EACH (card, inputs->ledger, NULL, RECORD_CARD) {
+        LEDGER_EACH (record, inputs->ledger, card->holder, RECORD_BASELINE) {
+            const struct baseline *baseline = &record->baseline;
+            const struct workload_info *info = catalogue_find(catalogue, baseline->workload);
+            char id[ID_SIZE];
+            find_device_id(inputs, card, baseline, id);
+            if (info && passes(filter, card, baseline, id) && !isnan(baseline->value))
+                add_baseline(list, baseline, id, info);
+        }
     }
     return page;
 }

@@ -1,115 +1,256 @@
 #include "health/reason.h"
 
-#include "base/text.h"
-
-#include <stdio.h>
-#include <string.h>
+#include "base/mem.h"
 
 const char *const health_names[] = {"healthy", "unknown", "degraded", "faulty", NULL};
 
 const struct reason_info reason_table[REASON_COUNT] = {
-    [REASON_WRONG_RESULT] = {"wrong_result", HEALTH_FAULTY,
-                             "Take the card out of service and run `clvitals bench acceptance`. "
-                             "Replace it, or if the driver was at fault, run `clvitals clear`."},
-    [REASON_CARD_LOST] = {"card_lost", HEALTH_FAULTY,
-                          "See the kernel's log (dmesg), then reset the card or restart the "
-                          "machine. If it was removed on purpose, run `clvitals clear`."},
-    [REASON_MISSING_GPUS] = {"missing_gpus", HEALTH_FAULTY,
-                             "Compare lspci with `clvitals info`, whose problems may name a "
-                             "driver; or correct health.expected_gpus."},
-    [REASON_UNCORRECTABLE_ECC] = {"uncorrectable_ecc", HEALTH_FAULTY,
-                                  "Reset the card, so that it stops using the bad memory. If "
-                                  "errors return, replace it."},
-    [REASON_REMAP_FAILED] = {"remap_failed", HEALTH_FAULTY,
-                             "The card has no spare rows left there: replace it."},
-    [REASON_HARDWARE_XID] =
-        {"hardware_xid", HEALTH_FAULTY,
-         "Reset the card or restart the machine, run `clvitals bench "
-         "acceptance`, then `clvitals clear`. If it returns, replace the card."},
-    [REASON_CHECK_FAILED] = {"check_failed", HEALTH_FAULTY,
-                             "See the kernel's log (dmesg), reset the card or reload its driver, "
-                             "and run `clvitals check` again."},
-    [REASON_BELOW_BASELINE] = {"below_baseline", HEALTH_DEGRADED,
-                               "Mend the cause and run the workload again. If the lower speed is "
-                               "meant, run `clvitals baselines --reset`."},
-    [REASON_BELOW_SIBLINGS] = {"below_siblings", HEALTH_DEGRADED,
-                               "Compare its cooling, power limit, clocks and slot with those of "
-                               "the other cards, and run the workload again."},
-    [REASON_BELOW_CEILING] = {"below_ceiling", HEALTH_DEGRADED,
-                              "Look at its cooling, power limit, clocks and slot, and run the "
-                              "workload again."},
-    [REASON_LINK_NARROWED] = {"link_narrowed", HEALTH_DEGRADED,
-                              "Reseat the card and its riser, and see that the slot has as many "
-                              "lanes as the card."},
-    [REASON_THROTTLED] = {"throttled", HEALTH_DEGRADED,
-                          "Look at the fans, the airflow, the inlet temperature and the power "
-                          "supply."},
-    [REASON_REMAP_PENDING] = {"remap_pending", HEALTH_DEGRADED,
-                              "Reset the card when it is next idle."},
+    [REASON_WRONG_RESULT] = {.status = HEALTH_FAULTY,
+                             .steps = {ACTION_INSPECT, ACTION_REPLACE},
+                             .what_key = "workload",
+                             .value_key = "seed",
+                             .advice = "Keep work off the card: a later pass proves nothing."},
+    [REASON_CARD_LOST] = {.status = HEALTH_FAULTY,
+                          .steps = {ACTION_REBOOT},
+                          .value_key = "cards",
+                          .advice = "See the kernel's log (dmesg)."},
+    [REASON_MISSING_GPUS] = {.status = HEALTH_FAULTY,
+                             .steps = {ACTION_INSPECT},
+                             .value_key = "gpus",
+                             .limit_key = "expected_gpus",
+                             .advice = "Compare lspci with `clvitals info`, whose problems may "
+                                       "name a driver; or correct health.expected_gpus."},
+    [REASON_REMAP_FAILED] = {.status = HEALTH_FAULTY,
+                             .steps = {ACTION_REPLACE},
+                             .what_key = "reading",
+                             .value_key = "value",
+                             .advice = "The card has no spare rows left there."},
+    [REASON_MEMORY_WORN_OUT] = {.status = HEALTH_FAULTY,
+                                .steps = {ACTION_REPLACE},
+                                .what_key = "reading",
+                                .value_key = "value",
+                                .limit_key = "limit",
+                                .advice = "Its memory is past repair."},
+    [REASON_UNCORRECTABLE_ECC] = {.status = HEALTH_FAULTY,
+                                  .steps = {ACTION_RESET, ACTION_REPLACE},
+                                  .is_state = true,
+                                  .what_key = "reading",
+                                  .value_key = "errors"},
+    [REASON_HARDWARE_XID] = {.status = HEALTH_FAULTY,
+                             .steps = {ACTION_RESET, ACTION_REBOOT, ACTION_REPLACE},
+                             .value_key = "xid"},
+    [REASON_RESET_FAILED] = {.status = HEALTH_FAULTY, .steps = {ACTION_REBOOT, ACTION_REPLACE}},
+    [REASON_RESET_REQUIRED] = {.status = HEALTH_FAULTY,
+                               .steps = {ACTION_RESET, ACTION_REBOOT, ACTION_REPLACE},
+                               .is_state = true,
+                               .value_key = "recovery_action"},
+    [REASON_CARD_UNREADABLE] = {.status = HEALTH_FAULTY,
+                                .steps = {ACTION_RESET},
+                                .advice = "See the kernel's log (dmesg)."},
+    [REASON_SWITCH_ERROR] = {.status = HEALTH_FAULTY,
+                             .steps = {ACTION_REBOOT, ACTION_REPLACE},
+                             .what_key = "pci_address",
+                             .value_key = "sxid",
+                             .advice = "See the fabric manager's log."},
+    [REASON_FABRIC_FAILED] = {.status = HEALTH_FAULTY,
+                              .steps = {ACTION_RESET},
+                              .what_key = "reading",
+                              .value_key = "value",
+                              .advice = "See the fabric manager's log, and restart it."},
+    [REASON_NVLINK_DOWN] = {.status = HEALTH_FAULTY,
+                            .steps = {ACTION_RESET, ACTION_INSPECT},
+                            .is_state = true,
+                            .value_key = "links_up",
+                            .limit_key = "expected_links",
+                            .advice = "If the card has a bridge, see that it is seated."},
+    [REASON_CHECK_FAILED] = {.status = HEALTH_FAULTY,
+                             .steps = {ACTION_RESET, ACTION_REBOOT, ACTION_REPLACE},
+                             .what_key = "workload",
+                             .value_key = "failures",
+                             .advice = "See the kernel's log (dmesg)."},
+    [REASON_THROTTLED] = {.status = HEALTH_DEGRADED,
+                          .steps = {ACTION_INSPECT},
+                          .what_key = "workload",
+                          .advice = "Look at the fans, the airflow, the inlet temperature and "
+                                    "the power supply."},
+    [REASON_POWER_CAP_STUCK] = {.status = HEALTH_DEGRADED,
+                                .steps = {ACTION_REBOOT},
+                                .what_key = "workload",
+                                .limit_key = "power_limit_watts",
+                                .advice = "Look at its power limit and its power cables."},
+    [REASON_LINK_NARROWED] = {.status = HEALTH_DEGRADED,
+                              .steps = {ACTION_INSPECT},
+                              .is_of_slot = true,
+                              .value_key = "lanes",
+                              .limit_key = "expected_lanes",
+                              .advice = "Reseat the card and its riser."},
+    [REASON_LINK_SLOW] = {.status = HEALTH_DEGRADED,
+                          .steps = {ACTION_INSPECT},
+                          .is_of_slot = true,
+                          .value_key = "generation",
+                          .limit_key = "expected_generation",
+                          .advice = "Reseat the card and its riser, and look at the slot's "
+                                    "settings in the firmware."},
+    [REASON_LINK_ERRORS] = {.status = HEALTH_DEGRADED,
+                            .steps = {ACTION_INSPECT},
+                            .is_of_slot = true,
+                            .what_key = "reading",
+                            .value_key = "errors",
+                            .limit_key = "limit",
+                            .advice = "Reseat the card and its riser."},
+    [REASON_NVLINK_ERRORS] = {.status = HEALTH_DEGRADED,
+                              .steps = {ACTION_INSPECT},
+                              .what_key = "reading",
+                              .value_key = "errors",
+                              .limit_key = "limit",
+                              .advice = "Reseat the card and any bridge."},
+    [REASON_FABRIC_DEGRADED] = {.status = HEALTH_DEGRADED,
+                                .steps = {ACTION_INSPECT},
+                                .what_key = "reading",
+                                .value_key = "value",
+                                .advice = "See the fabric manager's log."},
+    [REASON_SLOW_COMPUTE_UNIT] = {.status = HEALTH_DEGRADED,
+                                  .steps = {ACTION_INSPECT},
+                                  .what_key = "workload",
+                                  .value_key = "compute_unit",
+                                  .limit_key = "slow_units",
+                                  .advice = "If a reset does not cure it, return the card."},
+    [REASON_BELOW_BASELINE] = {.status = HEALTH_DEGRADED,
+                               .steps = {ACTION_INSPECT},
+                               .what_key = "workload",
+                               .value_key = "value",
+                               .limit_key = "baseline",
+                               .advice = "Mend the cause."},
+    [REASON_BELOW_SIBLINGS] = {.status = HEALTH_DEGRADED,
+                               .steps = {ACTION_INSPECT},
+                               .what_key = "workload",
+                               .value_key = "value",
+                               .limit_key = "like_cards",
+                               .advice = "Compare its cooling, clocks and slot with those of the "
+                                         "other cards."},
+    [REASON_BELOW_CEILING] = {.status = HEALTH_DEGRADED,
+                              .steps = {ACTION_INSPECT},
+                              .what_key = "workload",
+                              .value_key = "value",
+                              .limit_key = "ceiling",
+                              .advice = "Look at its cooling, power limit, clocks and slot."},
+    [REASON_REMAP_PENDING] = {.status = HEALTH_DEGRADED,
+                              .steps = {ACTION_RESET},
+                              .what_key = "reading",
+                              .value_key = "value",
+                              .advice = "This can wait until the card is idle."},
+    [REASON_RESET_ADVISED] = {.status = HEALTH_DEGRADED,
+                              .steps = {ACTION_RESET},
+                              .value_key = "recovery_action",
+                              .advice = "Let its work end first."},
+    [REASON_INFOROM_CORRUPT] = {.status = HEALTH_DEGRADED,
+                                .steps = {ACTION_INSPECT},
+                                .what_key = "reading",
+                                .value_key = "value",
+                                .advice = "Its counts of errors cannot be trusted; ask its vendor "
+                                          "to repair the InfoROM."},
+    [REASON_SPARE_ROWS_LOW] = {.status = HEALTH_DEGRADED,
+                               .steps = {ACTION_WATCH},
+                               .what_key = "reading",
+                               .value_key = "banks",
+                               .advice = "The next bad row there cannot be remapped."},
+    [REASON_CORRECTED_ERRORS] = {.status = HEALTH_DEGRADED,
+                                 .steps = {ACTION_WATCH},
+                                 .what_key = "reading",
+                                 .value_key = "errors",
+                                 .limit_key = "limit",
+                                 .advice = "Its results are still right."},
+    [REASON_REPEATED_ERRORS] = {.status = HEALTH_DEGRADED,
+                                .steps = {ACTION_INSPECT},
+                                .what_key = "error",
+                                .value_key = "count",
+                                .limit_key = "limit",
+                                .advice = "See whether one program causes them all."},
+    [REASON_HISTORY_UNREADABLE] = {.status = HEALTH_UNKNOWN,
+                                   .steps = {ACTION_INSPECT},
+                                   .advice = "See the problems at /devices, or the daemon's log."},
+    [REASON_HISTORY_UNWRITABLE] = {.status = HEALTH_UNKNOWN,
+                                   .steps = {ACTION_INSPECT},
+                                   .advice = "See the problems at /devices, or the daemon's log."},
+    [REASON_PAUSED] = {.status = HEALTH_UNKNOWN,
+                       .steps = {ACTION_NONE},
+                       .advice = "No card is watched until the pause ends."},
 };
 
-enum reason reason_of(const struct record *finding)
+bool reason_is_slowness(enum reason reason)
 {
-    size_t length = strcspn(finding->key, " ");
-    enum reason reason = 0;
-    while (reason < REASON_COUNT &&
-           (strncmp(reason_table[reason].code, finding->key, length) != 0 ||
-            reason_table[reason].code[length]))
-        reason++;
-    return reason;
+    return reason == REASON_BELOW_BASELINE || reason == REASON_BELOW_SIBLINGS ||
+           reason == REASON_BELOW_CEILING;
 }
 
-bool reason_is_fault(const struct record *finding)
+enum action reason_escalate(enum reason reason, enum action usual, enum action tried)
 {
-    enum reason reason = reason_of(finding);
-    return reason < REASON_COUNT && reason_table[reason].status == HEALTH_FAULTY;
+    const enum action *steps = reason_table[reason].steps;
+    size_t at = 0;
+    while (at < MAX_STEPS && steps[at] != tried)
+        at++;
+    if (at == MAX_STEPS) /* an Xid's own action, or a diagnosis, was none of the usual steps */
+        return ACTION_REPLACE;
+    enum action next = at + 1 < MAX_STEPS && steps[at + 1] ? steps[at + 1] : tried;
+    return usual == steps[0] ? next : MAX(next, usual);
 }
 
-static void make_key(enum reason reason, const char *subject, char key[RECORD_KEY_SIZE])
+static bool explains_slowness(enum reason cause, enum cause_kind seen)
 {
-    snprintf(key, RECORD_KEY_SIZE, "%s%s%s", reason_table[reason].code, subject[0] ? " " : "",
-             subject);
-}
-
-const struct record *reason_find(const struct sighting *at, enum reason reason, const char *subject)
-{
-    char key[RECORD_KEY_SIZE];
-    make_key(reason, subject, key);
-    return ledger_find(at->ledger, at->device_id, RECORD_FINDING, key);
-}
-
-void reason_raise(const struct sighting *at, enum reason reason, const char *subject,
-                  const char *format, ...)
-{
-    const struct record *old = reason_find(at, reason, subject);
-    struct finding finding = {.since_ms = old ? old->finding.since_ms : (double)at->wall_ms};
-    text_copy(finding.job_id, sizeof finding.job_id, at->job_id);
-    va_list args;
-    va_start(args, format);
-    text_vformat(finding.message, sizeof finding.message, format, args);
-    va_end(args);
-    if (old && strcmp(old->finding.message, finding.message) == 0 &&
-        strcmp(old->finding.job_id, finding.job_id) == 0)
-        return;
-    char key[RECORD_KEY_SIZE];
-    make_key(reason, subject, key);
-    ledger_edit(at->ledger, at->device_id, RECORD_FINDING, key)->finding = finding;
-}
-
-void reason_clear(const struct sighting *at, enum reason reason, const char *subject)
-{
-    ledger_erase(at->ledger, reason_find(at, reason, subject));
-}
-
-size_t reasons_dismiss(struct ledger *ledger, const char *device_id)
-{
-    size_t count = 0;
-    LEDGER_EACH (record, ledger, device_id, RECORD_FINDING) {
-        ledger_erase(ledger, record);
-        count++;
+    switch (cause) {
+    case REASON_THROTTLED:
+        return seen == CAUSE_THERMAL || seen == CAUSE_POWER_BRAKE ||
+               seen == CAUSE_HARDWARE_SLOWDOWN;
+    case REASON_POWER_CAP_STUCK:
+        return seen == CAUSE_POWER_CAP;
+    case REASON_LINK_NARROWED:
+    case REASON_LINK_SLOW:
+        return seen == CAUSE_LINK_WIDTH || seen == CAUSE_LINK_GENERATION;
+    default:
+        return reason_is_slowness(cause);
     }
-    LEDGER_EACH (record, ledger, device_id, RECORD_CHECK_STATE)
-        if (record->check_state.strikes > 0)
-            ledger_edit(ledger, record->device_id, RECORD_CHECK_STATE, "")->check_state.strikes = 0;
-    return count;
+}
+
+/* These only say that the card does not work, and not why. */
+static bool is_breakdown(enum reason reason)
+{
+    return reason == REASON_RESET_REQUIRED || reason == REASON_RESET_ADVISED ||
+           reason == REASON_CARD_UNREADABLE || reason == REASON_CHECK_FAILED;
+}
+
+static bool is_memory_xid(const struct finding *finding)
+{
+    static const double codes[] = {48, 63, 64, 94, 95, 140, 171, 172};
+    for (size_t i = 0; i < COUNT_OF(codes); i++)
+        if (finding->reason == REASON_HARDWARE_XID && finding->evidence.value == codes[i])
+            return true;
+    return false;
+}
+
+bool reason_explains(const struct finding *cause, const struct finding *effect)
+{
+    if (reason_is_slowness(effect->reason))
+        return explains_slowness(cause->reason, effect->evidence.cause.kind);
+    switch (cause->reason) {
+    case REASON_CARD_LOST:
+        return is_breakdown(effect->reason) || effect->reason == REASON_RESET_FAILED ||
+               (effect->reason == REASON_HARDWARE_XID && effect->evidence.value == 79);
+    case REASON_REMAP_FAILED:
+    case REASON_MEMORY_WORN_OUT:
+    case REASON_UNCORRECTABLE_ECC:
+        return is_memory_xid(effect) || effect->reason == REASON_UNCORRECTABLE_ECC ||
+               effect->reason == REASON_REMAP_PENDING || effect->reason == REASON_SPARE_ROWS_LOW ||
+               effect->reason == REASON_RESET_REQUIRED || effect->reason == REASON_RESET_ADVISED;
+    case REASON_HARDWARE_XID:
+    case REASON_RESET_FAILED:
+    case REASON_RESET_REQUIRED:
+    case REASON_CARD_UNREADABLE:
+        return is_breakdown(effect->reason);
+    case REASON_NVLINK_DOWN:
+        return effect->reason == REASON_NVLINK_ERRORS || effect->reason == REASON_FABRIC_DEGRADED;
+    case REASON_REMAP_PENDING:
+        return effect->reason == REASON_RESET_ADVISED;
+    default:
+        return false;
+    }
 }

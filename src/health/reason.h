@@ -1,7 +1,7 @@
-/* Why a device is not healthy: the stable codes, and what each asks of the operator. */
+/* What each reason means: how grave it is, whom it is held against, and what it asks for. */
 #pragma once
 
-#include "model/ledger.h"
+#include "model/record.h"
 
 /* A worse one is greater. */
 enum health {
@@ -13,52 +13,29 @@ enum health {
 };
 extern const char *const health_names[];
 
-/* The gravest first. */
-enum reason {
-    REASON_WRONG_RESULT,
-    REASON_CARD_LOST,
-    REASON_MISSING_GPUS,
-    REASON_UNCORRECTABLE_ECC,
-    REASON_REMAP_FAILED,
-    REASON_HARDWARE_XID,
-    REASON_CHECK_FAILED,
-    REASON_BELOW_BASELINE,
-    REASON_BELOW_SIBLINGS,
-    REASON_BELOW_CEILING,
-    REASON_LINK_NARROWED,
-    REASON_THROTTLED,
-    REASON_REMAP_PENDING,
-    REASON_COUNT,
+enum {
+    MAX_STEPS = 3
 };
 
 struct reason_info {
-    const char *code;
     enum health status;
-    const char *hint;
+    /* The action, and then those for when it comes back after each. Unused ones are ACTION_NONE. */
+    enum action steps[MAX_STEPS];
+    bool is_of_slot;
+    bool is_state; /* a reading shows it, so it comes straight back if it is cleared too soon */
+    /* What the evidence's members are called in the API; NULL for those that it does not use. */
+    const char *what_key;
+    const char *value_key;
+    const char *limit_key;
+    const char *advice; /* said before what the action asks for; may be NULL */
 };
 extern const struct reason_info reason_table[REASON_COUNT];
 
-/* REASON_COUNT if the finding's code is none of ours. */
-enum reason reason_of(const struct record *finding);
-/* Whether it makes a device faulty. One whose code is none of ours does not. */
-bool reason_is_fault(const struct record *finding);
+/* Below its baseline, its siblings or its ceiling. */
+bool reason_is_slowness(enum reason reason);
 
-/* Where and when something was seen. */
-struct sighting {
-    struct ledger *ledger;
-    const char *device_id; /* "" for the machine */
-    const char *job_id;    /* "" for a reading */
-    int64_t wall_ms;
-};
+/* The action for a finding that has come back after another action was tried. */
+enum action reason_escalate(enum reason reason, enum action usual, enum action tried);
 
-/* A subject, or "", tells apart the findings of one reason. Saying the same again changes nothing.
- */
-void reason_raise(const struct sighting *at, enum reason reason, const char *subject,
-                  const char *format, ...) __attribute__((format(printf, 4, 5)));
-const struct record *reason_find(const struct sighting *at, enum reason reason,
-                                 const char *subject);
-void reason_clear(const struct sighting *at, enum reason reason, const char *subject);
-
-/* The operator's word that a device (NULL: each, and the machine) has been seen to. Returns how
- * many findings it had. */
-size_t reasons_dismiss(struct ledger *ledger, const char *device_id);
+/* Whether one finding of a device accounts for another. */
+bool reason_explains(const struct finding *cause, const struct finding *effect);

@@ -1,21 +1,12 @@
 #include "health/symptom.h"
 
-#include "base/mem.h"
-
 #include <math.h>
 
 static const double low_clock_ratio = 0.9;
 
-struct brake {
-    const char *label;
-    const char *name;
-};
-
-static const char *first_brake(const struct reading *highs, const struct brake *brake)
+static bool is_held_by(const struct reading *highs, const char *label)
 {
-    while (brake->label && !(reading_get(highs, METRIC_THROTTLED, brake->label) > 0))
-        brake++;
-    return brake->name;
+    return reading_get(highs, METRIC_THROTTLED, label) > 0;
 }
 
 /* How far the hottest sensor is past its limit, or NaN. AMD's driver has no throttle flags. */
@@ -37,89 +28,59 @@ bool symptom_shows_throttling(const struct reading *highs)
            !isnan(degrees_over(highs));
 }
 
-const char *symptom_throttling(const struct reading *highs)
+enum cause_kind symptom_throttling(const struct reading *highs)
 {
-    static const struct brake brakes[] = {{"hw_thermal", "thermal throttling"},
-                                          {"thermal", "thermal throttling"},
-                                          {"hw_power_brake", "the power brake"},
-                                          {0}};
-    const char *name = first_brake(highs, brakes);
-    if (name || degrees_over(highs) >= 0)
-        return name ? name : brakes[0].name;
+    if (is_held_by(highs, "hw_thermal") || is_held_by(highs, "thermal"))
+        return CAUSE_THERMAL;
+    if (is_held_by(highs, "hw_power_brake"))
+        return CAUSE_POWER_BRAKE;
+    if (degrees_over(highs) >= 0)
+        return CAUSE_THERMAL;
     /* NVML also raises this flag for a moment when the clock changes. A true one halves it. */
     bool ran_at_speed = reading_get(highs, METRIC_CLOCK, "graphics") >=
                         low_clock_ratio * reading_get(highs, METRIC_CLOCK_MAX, "graphics");
-    return reading_get(highs, METRIC_THROTTLED, "hw_slowdown") > 0 && !ran_at_speed
-               ? "a hardware slowdown"
-               : NULL;
+    return is_held_by(highs, "hw_slowdown") && !ran_at_speed ? CAUSE_HARDWARE_SLOWDOWN : CAUSE_NONE;
 }
 
-static void start_clause(struct buffer *clauses)
+static struct cause clock_cause(enum cause_kind kind, const struct reading *clocks,
+                                const struct reading *highs, const char *domain)
 {
-    buffer_add_item(clauses, ", and ", "");
+    return (struct cause){.kind = kind,
+                          .value = reading_get(clocks, METRIC_CLOCK, domain),
+                          .most = reading_get(highs, METRIC_CLOCK_MAX, domain)};
 }
 
-static void add_megahertz(struct buffer *text, double hertz)
+static bool is_low(const struct cause *clock)
 {
-    double megahertz = round(hertz / 1e6);
-    if (megahertz >= 1000)
-        buffer_printf(text, "%.0f,%03.0f", floor(megahertz / 1000), fmod(megahertz, 1000));
-    else
-        buffer_printf(text, "%.0f", megahertz);
+    return clock->value < low_clock_ratio * clock->most;
 }
 
-static void add_clock(struct buffer *text, double hertz, double top_hertz)
+struct cause symptom_clocks(const struct reading *lows, const struct reading *highs)
 {
-    add_megahertz(text, hertz);
-    if (!isnan(top_hertz)) {
-        buffer_add(text, " of ");
-        add_megahertz(text, top_hertz);
-    }
-    buffer_add(text, " MHz");
+    enum cause_kind throttling = symptom_throttling(highs);
+    if (throttling != CAUSE_NONE)
+        return clock_cause(throttling, lows, highs, "graphics");
+    struct cause cause;
+    if (is_held_by(highs, "power_cap"))
+        cause = clock_cause(CAUSE_POWER_CAP, lows, highs, "graphics");
+    else if (is_held_by(highs, "application_clocks"))
+        cause = clock_cause(CAUSE_CLOCK_SETTING, lows, highs, "graphics");
+    else /* with nothing holding it, a low reading may be from before the clock had risen */
+        cause = clock_cause(CAUSE_LOW_CLOCK, highs, highs, "graphics");
+    if (!is_low(&cause))
+        cause = clock_cause(CAUSE_LOW_MEMORY_CLOCK, highs, highs, "memory");
+    return is_low(&cause) ? cause : cause_none();
 }
 
-void symptom_add_clocks(struct buffer *clauses, const struct reading *lows,
-                        const struct reading *highs)
+struct cause symptom_link(const struct reading *highs)
 {
-    static const struct brake limits[] = {
-        {"power_cap", "the power cap"}, {"application_clocks", "a clock setting"}, {0}};
-    static const char *const domains[][2] = {{"graphics", "clock"}, {"memory", "memory clock"}};
-    const char *throttling = symptom_throttling(highs);
-    for (size_t i = 0; i < COUNT_OF(domains); i++) {
-        bool throttled = throttling && i == 0;
-        const char *brake = i ? NULL : throttled ? throttling : first_brake(highs, limits);
-        /* With no brake, a low reading may be from before the clock had risen. */
-        double hertz = reading_get(brake ? lows : highs, METRIC_CLOCK, domains[i][0]);
-        double top_hertz = reading_get(highs, METRIC_CLOCK_MAX, domains[i][0]);
-        if (!throttled && !(hertz < low_clock_ratio * top_hertz))
-            continue;
-        start_clause(clauses);
-        if (brake)
-            buffer_printf(clauses, "%s held the clock %s", brake, isnan(hertz) ? "down" : "at ");
-        else
-            buffer_printf(clauses, "the %s ran at ", domains[i][1]);
-        if (!isnan(hertz))
-            add_clock(clauses, hertz, top_hertz);
-    }
-}
-
-static void add_link(struct buffer *clauses, const char *prefix, double used, double most)
-{
-    if (!(used > 0 && used < most))
-        return;
-    start_clause(clauses);
-    buffer_printf(clauses, "the PCIe link ran at %s%.0f of %s%.0f under load", prefix, used, prefix,
-                  most);
-}
-
-void symptom_add_link_width(struct buffer *clauses, const struct reading *highs)
-{
-    add_link(clauses, "x", reading_get(highs, METRIC_PCIE_WIDTH, NULL),
-             reading_get(highs, METRIC_PCIE_WIDTH_MAX, NULL));
-}
-
-void symptom_add_link_speed(struct buffer *clauses, const struct reading *highs)
-{
-    add_link(clauses, "Gen", reading_get(highs, METRIC_PCIE_GENERATION, NULL),
-             reading_get(highs, METRIC_PCIE_GENERATION_MAX, NULL));
+    struct cause width = {.kind = CAUSE_LINK_WIDTH,
+                          .value = reading_get(highs, METRIC_PCIE_WIDTH, NULL),
+                          .most = reading_get(highs, METRIC_PCIE_WIDTH_MAX, NULL)};
+    struct cause speed = {.kind = CAUSE_LINK_GENERATION,
+                          .value = reading_get(highs, METRIC_PCIE_GENERATION, NULL),
+                          .most = reading_get(highs, METRIC_PCIE_GENERATION_MAX, NULL)};
+    if (width.value > 0 && width.value < width.most)
+        return width;
+    return speed.value > 0 && speed.value < speed.most ? speed : cause_none();
 }

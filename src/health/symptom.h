@@ -2,20 +2,17 @@
  * or both the one reading of a moment. */
 #pragma once
 
-#include "base/buffer.h"
+#include "model/finding.h"
 #include "model/reading.h"
 
 /* Whether the readings could show throttling at all. */
 bool symptom_shows_throttling(const struct reading *highs);
 
-/* Such as "thermal throttling"; NULL if there is none, or only the ordinary power cap. */
-const char *symptom_throttling(const struct reading *highs);
+/* CAUSE_NONE if there is no throttling, or only the ordinary power cap. */
+enum cause_kind symptom_throttling(const struct reading *highs);
 
-/* Each of these adds a clause to a list, if the readings show what it is about. */
+/* What held a clock down, or a low clock with no such cause; else CAUSE_NONE. */
+struct cause symptom_clocks(const struct reading *lows, const struct reading *highs);
 
-/* "thermal throttling held the clock at 1,200 of 1,980 MHz", or a low clock with no such cause. */
-void symptom_add_clocks(struct buffer *clauses, const struct reading *lows,
-                        const struct reading *highs);
-/* "the PCIe link ran at x4 of x16 under load" */
-void symptom_add_link_width(struct buffer *clauses, const struct reading *highs);
-void symptom_add_link_speed(struct buffer *clauses, const struct reading *highs);
+/* A PCIe link below its greatest width or speed; else CAUSE_NONE. */
+struct cause symptom_link(const struct reading *highs);

@@ -3,153 +3,248 @@
 #include "base/mem.h"
 #include "base/text.h"
 
-#include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-static struct diagnosis *add_device(struct report *report, const char *id,
-                                    const struct device *device)
+enum {
+    OWN_FINDING_COUNT = 3
+};
+
+/* The findings of one device, before they are grouped. */
+struct pile {
+    const struct finding **findings;
+    size_t count;
+};
+
+static bool goes_before(const struct finding *a, const struct finding *b)
 {
-    report->devices = mem_resize(report->devices, report->device_count + 1, sizeof report->machine);
-    struct diagnosis *diagnosis = &report->devices[report->device_count++];
-    *diagnosis = (struct diagnosis){.device = device, .status = HEALTH_UNKNOWN};
-    snprintf(diagnosis->id, sizeof diagnosis->id, "%s", id);
+    if (a->reason != b->reason)
+        return a->reason < b->reason;
+    if (a->action != b->action)
+        return a->action > b->action;
+    return a->since_ms < b->since_ms;
+}
+
+static void pile_add(struct pile *pile, const struct finding *finding)
+{
+    size_t at = pile->count++;
+    pile->findings = mem_resize(pile->findings, pile->count, sizeof(struct finding *));
+    for (; at && goes_before(finding, pile->findings[at - 1]); at--)
+        pile->findings[at] = pile->findings[at - 1];
+    pile->findings[at] = finding;
+}
+
+static void pile_add_held(struct pile *pile, const struct ledger *ledger, const char *holder)
+{
+    LEDGER_EACH (record, ledger, holder, RECORD_FINDING)
+        pile_add(pile, &record->finding);
+}
+
+/* The earlier reason that a finding belongs under: its own, or its cause's. NULL if none. */
+static struct held_reason *find_group(const struct diagnosis *diagnosis,
+                                      const struct finding *finding)
+{
+    for (size_t i = 0; i < diagnosis->reason_count; i++) {
+        struct held_reason *held = &diagnosis->reasons[i];
+        if (held->finding->reason == finding->reason || reason_explains(held->finding, finding))
+            return held;
+    }
+    return NULL;
+}
+
+/* A cause comes before its effects, and is no less grave, so grouping never hides a status. */
+static void hold(struct diagnosis *diagnosis, struct pile *pile)
+{
+    diagnosis->reasons = pile->count ? mem_alloc(pile->count * sizeof *diagnosis->reasons) : NULL;
+    for (size_t i = 0; i < pile->count; i++) {
+        const struct finding *finding = pile->findings[i];
+        struct held_reason *held = find_group(diagnosis, finding);
+        if (!held) {
+            held = &diagnosis->reasons[diagnosis->reason_count++];
+            *held = (struct held_reason){.finding = finding, .since_ms = finding->since_ms};
+        } else if (held->finding->reason == finding->reason) {
+            held->more++;
+        } else if (!held->effects[finding->reason]) {
+            held->effects[finding->reason] = finding;
+        }
+        held->since_ms = MIN(held->since_ms, finding->since_ms);
+        held->action = MAX(held->action, finding->action);
+        diagnosis->status = MAX(diagnosis->status, reason_table[finding->reason].status);
+    }
+    free(pile->findings);
+}
+
+static bool is_in_scope(struct verdict_scope scope, const char *id)
+{
+    return !scope.device_ids || text_find(scope.device_ids, id) >= 0;
+}
+
+static struct diagnosis *add_device(struct verdict *verdict, const struct health_inputs *inputs,
+                                    const char *id, const char *holder, enum health unless_held)
+{
+    verdict->devices =
+        mem_resize(verdict->devices, verdict->device_count + 1, sizeof *verdict->devices);
+    struct diagnosis *diagnosis = &verdict->devices[verdict->device_count++];
+    *diagnosis =
+        (struct diagnosis){.known = known_card_find(inputs->ledger, holder), .status = unless_held};
+    memcpy(diagnosis->id, id, strlen(id) + 1);
+    struct pile pile = {0};
+    if (diagnosis->known) {
+        char slot[HOLDER_SIZE];
+        record_slot_holder(diagnosis->known->identity.device_id, slot);
+        pile_add_held(&pile, inputs->ledger, holder);
+        pile_add_held(&pile, inputs->ledger, slot);
+    }
+    hold(diagnosis, &pile);
     return diagnosis;
 }
 
-static void add_listed(struct report *report, const struct health_inputs *inputs)
+/* Live readings are evidence. So is a recent run, unless the readings have stopped since. */
+static bool has_evidence(const struct health_inputs *inputs, const struct subject *subject)
 {
-    const struct inventory *inventory = inputs->inventory;
-    for (size_t i = 0; i < inventory->device_count; i++) {
-        const struct device *device = inventory->devices[i];
-        if (device->same_as)
+    const struct known_card *known = known_card_find(inputs->ledger, subject->holder);
+    if (subject->card && card_up(subject->card) > 0)
+        return true;
+    return known->verified_without_sensors && known->verified_ms > 0 &&
+           llabs(inputs->wall_ms - known->verified_ms) < inputs->evidence_age_ms;
+}
+
+static void note_check(struct diagnosis *diagnosis, const struct health_inputs *inputs,
+                       const struct job *check)
+{
+    for (size_t i = 0; check && i < check->run_count && !diagnosis->failure;
+         i += check->runs_per_device) {
+        const struct run *runs = &check->runs[i];
+        const struct device *listing = inventory_device(inputs->inventory, runs->device_id);
+        if (strcmp(listing ? device_card(listing)->id : runs->device_id, diagnosis->id) != 0)
             continue;
-        struct diagnosis *diagnosis = add_device(report, device->id, device);
-        const struct record *record =
-            ledger_find(inputs->ledger, device->id, RECORD_CHECK_STATE, "");
-        const struct card *card = cards_find(inputs->cards, device);
-        diagnosis->check_state = record ? &record->check_state : NULL;
-        diagnosis->decides = inventory_checks(inventory, device);
-        if ((record && record->check_state.verified_ms > 0) || (card && card_up(card) > 0))
-            diagnosis->status = HEALTH_HEALTHY;
+        diagnosis->was_run = true;
+        diagnosis->failure = job_first_failure(runs, check->runs_per_device);
+    }
+    if (diagnosis->failure && diagnosis->status != HEALTH_FAULTY)
+        diagnosis->status = HEALTH_UNKNOWN;
+}
+
+bool verdict_expects_gpu(const struct health_inputs *inputs)
+{
+    LEDGER_EACH (record, inputs->ledger, NULL, RECORD_CARD)
+        if (subjects_is_missed(inputs, record) &&
+            !subjects_is_passed_through(inputs, &record->card))
+            return true;
+    return inventory_has_gpu(inputs->inventory) || inputs->unopened_count;
+}
+
+/* A CPU device never stands in for a GPU, and its troubles are not the GPUs'. */
+static bool counts_for_machine(const struct health_inputs *inputs,
+                               const struct diagnosis *diagnosis, bool expects_gpu)
+{
+    const struct device *device = diagnosis->device;
+    const struct card *card = cards_find(inputs->cards, device);
+    if (device->type == DEVICE_GPU)
+        return diagnosis->reason_count || !card || card->state != CARD_DOWN || !diagnosis->known ||
+               !subjects_is_passed_through(inputs, diagnosis->known);
+    if (expects_gpu && device->type == DEVICE_CPU)
+        return false;
+    return diagnosis->reason_count || (!expects_gpu && device->is_default);
+}
+
+static void add_listed(struct verdict *verdict, const struct health_inputs *inputs,
+                       struct verdict_scope scope)
+{
+    bool expects_gpu = verdict_expects_gpu(inputs);
+    for (size_t i = 0; i < inputs->inventory->device_count; i++) {
+        const struct device *device = inputs->inventory->devices[i];
+        if (device->same_as || !is_in_scope(scope, device->id))
+            continue;
+        const struct subject *subject = subjects_find(inputs, device);
+        struct diagnosis *diagnosis =
+            add_device(verdict, inputs, device->id, subject ? subject->holder : "",
+                       subject && has_evidence(inputs, subject) ? HEALTH_HEALTHY : HEALTH_UNKNOWN);
+        diagnosis->device = device;
+        diagnosis->counts = scope.device_ids || counts_for_machine(inputs, diagnosis, expects_gpu);
+        note_check(diagnosis, inputs, scope.check);
     }
 }
 
-/* A finding on a second listing is its card's. One on a device that has gone still stands. */
-static struct diagnosis *find_subject(struct report *report, const struct inventory *inventory,
-                                      const char *id)
+/* A card that has gone keeps its reasons until it is replaced or cleared. */
+static void add_absent(struct verdict *verdict, const struct health_inputs *inputs,
+                       struct verdict_scope scope)
 {
-    if (!id[0])
-        return &report->machine;
-    const struct device *device = inventory_device(inventory, id);
-    id = device ? device_card(device)->id : id;
-    for (size_t i = 0; i < report->device_count; i++)
-        if (strcmp(report->devices[i].id, id) == 0)
-            return &report->devices[i];
-    return add_device(report, id, NULL);
-}
-
-static bool goes_before(const struct record *a, const struct record *b)
-{
-    return reason_of(a) != reason_of(b) ? reason_of(a) < reason_of(b)
-                                        : a->finding.since_ms < b->finding.since_ms;
-}
-
-static void add_finding(struct diagnosis *diagnosis, const struct record *finding)
-{
-    enum reason reason = reason_of(finding);
-    size_t at = diagnosis->finding_count++;
-    diagnosis->findings = mem_resize(diagnosis->findings, at + 1, sizeof(struct record *));
-    for (; at && goes_before(finding, diagnosis->findings[at - 1]); at--)
-        diagnosis->findings[at] = diagnosis->findings[at - 1];
-    diagnosis->findings[at] = finding;
-    diagnosis->status = MAX(diagnosis->status, reason_table[reason].status);
-}
-
-struct report verdict_reach(const struct health_inputs *inputs)
-{
-    struct report report = {.unreadable = inputs->unreadable};
-    add_listed(&report, inputs);
-    LEDGER_EACH (finding, inputs->ledger, NULL, RECORD_FINDING)
-        if (reason_of(finding) < REASON_COUNT)
-            add_finding(find_subject(&report, inputs->inventory, finding->device_id), finding);
-    /* What is only degraded in the system's ledger, a check finds afresh. */
-    LEDGER_EACH (finding, inputs->system, NULL, RECORD_FINDING)
-        if (reason_is_fault(finding) &&
-            !ledger_find(inputs->ledger, finding->device_id, RECORD_FINDING, finding->key))
-            add_finding(find_subject(&report, inputs->inventory, finding->device_id), finding);
-
-    bool seen = false;
-    report.status = report.machine.status;
-    for (size_t i = 0; i < report.device_count; i++) {
-        const struct diagnosis *diagnosis = &report.devices[i];
-        seen |= diagnosis->decides;
-        if (diagnosis->decides || diagnosis->status != HEALTH_UNKNOWN)
-            report.status = MAX(report.status, diagnosis->status);
+    LEDGER_EACH (record, inputs->ledger, NULL, RECORD_CARD) {
+        const struct known_card *known = &record->card;
+        if (known->presence == PRESENCE_REMOVED || !is_in_scope(scope, known->identity.device_id) ||
+            subjects_find_holder(inputs->subjects, record->holder))
+            continue;
+        bool is_missed = subjects_is_missed(inputs, record) && !inputs->confined &&
+                         !subjects_is_passed_through(inputs, known);
+        if (!is_missed && !ledger_first(inputs->ledger, record->holder, RECORD_FINDING))
+            continue;
+        struct diagnosis *diagnosis =
+            add_device(verdict, inputs, known->identity.device_id, record->holder, HEALTH_UNKNOWN);
+        diagnosis->counts = scope.device_ids || known->is_gpu || !verdict_expects_gpu(inputs);
+        note_check(diagnosis, inputs, scope.check);
     }
-    if (!seen || report.unreadable)
-        report.status = MAX(report.status, HEALTH_UNKNOWN);
-    return report;
 }
 
-bool verdict_leads_reason(const struct diagnosis *diagnosis, size_t index)
+static void add_machine(struct verdict *verdict, const struct health_inputs *inputs,
+                        struct verdict_scope scope)
 {
-    return !index ||
-           reason_of(diagnosis->findings[index]) != reason_of(diagnosis->findings[index - 1]);
-}
-
-void verdict_free(struct report *report)
-{
-    for (size_t i = 0; i < report->device_count; i++)
-        free(report->devices[i].findings);
-    free(report->devices);
-    free(report->machine.findings);
-}
-
-static void add_reason(cJSON *list, const struct reason_info *info, const struct finding *finding)
-{
-    cJSON *entry = json_append_object(list);
-    json_add_text(entry, "code", info->code);
-    json_add_text(entry, "status", health_names[info->status]);
-    json_add_text(entry, "message", finding->message);
-    json_add_text(entry, "hint", info->hint);
-    json_add_time(entry, "since", finding->since_ms);
-    json_add_text(entry, "job", finding->job_id);
-}
-
-static cJSON *add_reasons(cJSON *object, const struct diagnosis *diagnosis)
-{
-    cJSON *list = cJSON_AddArrayToObject(object, "reasons");
-    for (size_t i = 0; i < diagnosis->finding_count; i++)
-        add_reason(list, &reason_table[reason_of(diagnosis->findings[i])],
-                   &diagnosis->findings[i]->finding);
-    return list;
-}
-
-cJSON *verdict_to_json(const struct report *report)
-{
-    static const struct reason_info blind = {"history_unreadable", HEALTH_UNKNOWN,
-                                             "See the problems at /devices, or the daemon's log."};
-    cJSON *page = cJSON_CreateObject();
-    json_add_text(page, "status", health_names[report->status]);
-    cJSON *reasons = add_reasons(page, &report->machine);
-    if (report->unreadable) {
-        struct finding finding = {NAN};
-        text_copy(finding.message, sizeof finding.message, report->unreadable);
-        add_reason(reasons, &blind, &finding);
+    const struct {
+        enum reason reason;
+        const char *why;
+    } states[OWN_FINDING_COUNT] = {{REASON_HISTORY_UNREADABLE, inputs->unreadable},
+                                   {REASON_HISTORY_UNWRITABLE, inputs->unwritable},
+                                   {REASON_PAUSED, inputs->pause}};
+    struct pile pile = {0};
+    if (!scope.device_ids || scope.with_machine)
+        pile_add_held(&pile, inputs->ledger, "");
+    verdict->own_findings = mem_alloc(OWN_FINDING_COUNT * sizeof *verdict->own_findings);
+    for (size_t i = 0; i < OWN_FINDING_COUNT; i++) {
+        /* A pause leaves CPU devices alone, and each card says for itself that it is unknown. */
+        if (!states[i].why || (states[i].reason == REASON_PAUSED && scope.device_ids))
+            continue;
+        struct finding *finding = &verdict->own_findings[i];
+        *finding = (struct finding){.reason = states[i].reason,
+                                    .action = reason_table[states[i].reason].steps[0],
+                                    .evidence = evidence_none()};
+        finding->evidence.only_detail = true;
+        text_copy(finding->evidence.detail, sizeof finding->evidence.detail, states[i].why);
+        pile_add(&pile, finding);
     }
-    cJSON *devices = cJSON_AddArrayToObject(page, "devices");
-    for (size_t i = 0; i < report->device_count; i++) {
-        const struct diagnosis *diagnosis = &report->devices[i];
-        const struct check_state *check_state = diagnosis->check_state;
-        cJSON *entry = json_append_object(devices);
-        json_add_text(entry, "id", diagnosis->id);
-        json_add_text(entry, "name", diagnosis->device ? diagnosis->device->name : NULL);
-        json_add_text(entry, "status", health_names[diagnosis->status]);
-        add_reasons(entry, diagnosis);
-        json_add_time(entry, "verified_at", check_state ? check_state->verified_ms : NAN);
-        json_add_time(entry, "checked_at", check_state ? check_state->checked_ms : NAN);
+    hold(&verdict->machine, &pile);
+}
+
+struct verdict verdict_reach(const struct health_inputs *inputs, struct verdict_scope scope)
+{
+    struct verdict verdict = {.doubt = scope.doubt, .state_dir = inputs->state_dir};
+    add_machine(&verdict, inputs, scope);
+    add_listed(&verdict, inputs, scope);
+    add_absent(&verdict, inputs, scope);
+    if (!verdict.doubt && !scope.device_ids && !inventory_has_gpu(inputs->inventory))
+        verdict.doubt = inputs->driver_trouble;
+
+    /* Where a fault may have gone unseen, "degraded" would promise too much. */
+    bool may_hide_fault = verdict.doubt || inputs->unreadable || inputs->unwritable;
+    bool has_device = false;
+    verdict.status = verdict.machine.status;
+    for (size_t i = 0; i < verdict.device_count; i++) {
+        const struct diagnosis *diagnosis = &verdict.devices[i];
+        if (!diagnosis->counts)
+            continue;
+        has_device = true;
+        may_hide_fault |= diagnosis->failure != NULL;
+        verdict.status = MAX(verdict.status, diagnosis->status);
     }
-    return page;
+    if (verdict.status != HEALTH_FAULTY && (may_hide_fault || !has_device))
+        verdict.status = HEALTH_UNKNOWN;
+    return verdict;
+}
+
+void verdict_free(struct verdict *verdict)
+{
+    for (size_t i = 0; i < verdict->device_count; i++)
+        free(verdict->devices[i].reasons);
+    free(verdict->devices);
+    free(verdict->machine.reasons);
+    free(verdict->own_findings);
 }

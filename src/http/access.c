@@ -80,13 +80,12 @@ static bool is_own_origin(const struct access *access, const char *origin, const
     return text_starts_with(origin, scheme) && strcasecmp(origin + strlen(scheme), host) == 0;
 }
 
-bool access_may_write(const struct access *access, const struct caller *caller, struct error *error)
+static const char remedy[] = "set http.token_file and send the token";
+
+/* Whether a request over TCP surely comes from a program on this machine, or from our own page. */
+static bool is_from_here(const struct access *access, const struct caller *caller,
+                         struct error *error)
 {
-    static const char remedy[] = "set http.token_file and send the token";
-    if (access->token[0])
-        return has_token(access, caller->authorization) ||
-               FAIL(error, "unauthorized",
-                    "Authorization: a write needs 'Bearer' and the token in http.token_file");
     if (!caller->from_loopback)
         return FAIL(error, "forbidden", "a write must come from loopback; or %s", remedy);
     if (!caller->host || !is_loopback_host(caller->host))
@@ -100,4 +99,25 @@ bool access_may_write(const struct access *access, const struct caller *caller, 
         return FAIL(error, "forbidden", "Origin: '%.100s' is not in http.allowed_origins",
                     caller->origin);
     return true;
+}
+
+bool access_allows(const struct access *access, const struct caller *caller,
+                   enum privilege privilege, struct error *error)
+{
+    if (privilege == PRIVILEGE_READ)
+        return true;
+    if (!caller->from_socket && access->token[0])
+        return has_token(access, caller->authorization) ||
+               FAIL(error, "unauthorized",
+                    "Authorization: a write needs 'Bearer' and the token in http.token_file");
+    if (!caller->from_socket && !is_from_here(access, caller, error))
+        return false;
+    if (!caller->from_socket && privilege == PRIVILEGE_FORCE)
+        return FAIL(error, "forbidden",
+                    "force: over HTTP it needs the token; set http.token_file, or use `clvitals "
+                    "bench --force`");
+    return privilege == PRIVILEGE_RUN || caller->is_operator ||
+           FAIL(error, "forbidden", "this is for root, and for the daemon's user and group; %s%s",
+                caller->from_socket ? "use sudo" : "use sudo, or ",
+                caller->from_socket ? "" : remedy);
 }

@@ -13,9 +13,19 @@ struct access {
     const char *origins;    /* in lower case, with spaces between them */
 };
 
+/* Each includes those before it. */
+enum privilege {
+    PRIVILEGE_READ,
+    PRIVILEGE_RUN,      /* starting and cancelling jobs */
+    PRIVILEGE_OPERATOR, /* changing a verdict, or what it rests on */
+    PRIVILEGE_FORCE,    /* running on a card that others are using */
+};
+
 /* What a request shows of its sender. A header that is absent is NULL. */
 struct caller {
+    bool from_socket; /* the Unix one */
     bool from_loopback;
+    bool is_operator; /* root, our own user, or a member of our group */
     const char *host;
     const char *origin;
     const char *authorization;
@@ -29,5 +39,5 @@ bool access_init(struct access *access, const char *token_file, const char *orig
 bool access_allows_origin(const struct access *access, const char *origin);
 
 /* The error is "unauthorized" if a token would help, and "forbidden" if not. */
-bool access_may_write(const struct access *access, const struct caller *caller,
-                      struct error *error);
+bool access_allows(const struct access *access, const struct caller *caller,
+                   enum privilege privilege, struct error *error);

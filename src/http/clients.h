@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/loop.h"
+#include "model/job.h"
 
 #include <stddef.h>
 #include <sys/queue.h>
@@ -14,6 +15,8 @@ enum {
 
 struct client {
     int fd;
+    bool is_local;            /* it came by the Unix socket */
+    char job_id[JOB_ID_SIZE]; /* of the job that ends with this connection; or "" */
     bool timed;
     int64_t since_ms;
     size_t bytes;

@@ -1,5 +1,6 @@
 #include "http/exchange.h"
 
+#include "base/clock.h"
 #include "base/text.h"
 #include "http/reply.h"
 
@@ -29,20 +30,40 @@ bool exchange_await_store(struct exchange *exchange, exchange_condition *until)
     return false;
 }
 
+static bool is_flushed(const struct exchange *exchange)
+{
+    return service_is_stored(exchange->site->service, exchange->ticket);
+}
+
+bool exchange_await_flush(struct exchange *exchange)
+{
+    if (!exchange->ticket)
+        exchange->ticket = service_flush(exchange->site->service);
+    return exchange_await_store(exchange, is_flushed);
+}
+
 static bool is_answered(const struct exchange *exchange)
 {
-    return exchange->query->answered;
+    return exchange->query->delivered;
 }
 
 struct query *exchange_ask(struct exchange *exchange, const struct query *question)
 {
     if (!exchange->query)
-        exchange->query = store_sync_ask(&exchange->site->service->sync, question);
+        exchange->query = service_ask(exchange->site->service, question);
     if (!exchange_await_store(exchange, is_answered))
         return NULL;
     struct query *query = exchange->query;
     exchange->query = NULL;
     return query;
+}
+
+void exchange_end(struct exchange *exchange)
+{
+    buffer_free(&exchange->body);
+    service_forget(exchange->query);
+    if (exchange->check)
+        service_check_end(exchange->site->service, exchange->check);
 }
 
 const char *exchange_header(const struct exchange *exchange, const char *name)
@@ -89,11 +110,32 @@ bool exchange_query(struct exchange *exchange, const char *const *names, const c
     return !query.error.code;
 }
 
+bool exchange_read_flag(struct exchange *exchange, const char *name, const char *text, bool *flag)
+{
+    if (!text || text_to_flag(text[0] ? text : "true", flag))
+        return true;
+    reply_failure(exchange, MHD_HTTP_BAD_REQUEST, "invalid_parameter", "?%s must be true or false",
+                  name);
+    return false;
+}
+
+bool exchange_read_time(struct exchange *exchange, const char *name, const char *text,
+                        int64_t *wall_ms)
+{
+    if (!text || clock_parse(text, clock_wall_ms(), wall_ms))
+        return true;
+    reply_failure(exchange, MHD_HTTP_BAD_REQUEST, "invalid_parameter",
+                  "?%s must be a time such as 2027-01-02T09:45:00Z, a duration before now such as "
+                  "2h, or seconds since 1970, not '%.60s'",
+                  name, text);
+    return false;
+}
+
 bool exchange_read_workload(struct exchange *exchange, const char **name, bool or_suite)
 {
     if (!*name)
         return true;
-    const struct workload_info *info = catalogue_find(exchange->site->service->catalogue, *name);
+    const struct workload_info *info = catalogue_find(exchange->site->view->catalogue, *name);
     *name = info && (or_suite || !info->members) ? info->name : NULL;
     if (!*name)
         reply_failure(exchange, MHD_HTTP_BAD_REQUEST, "invalid_parameter",

@@ -3,6 +3,7 @@
 
 #include "base/buffer.h"
 #include "http/access.h"
+#include "http/clients.h"
 #include "http/page.h"
 #include "service/service.h"
 
@@ -22,7 +23,10 @@ enum page_id {
 /* What all exchanges share. */
 struct site {
     struct service *service;
+    const struct service_view *view;
     struct access access;
+    const cJSON *setup;
+    const struct clients *local_clients;
     struct page pages[PAGE_COUNT];
     bool faulty; /* as PAGE_HEALTH has it */
     int64_t started_wall_ms;
@@ -33,11 +37,14 @@ typedef bool exchange_condition(const struct exchange *exchange);
 
 struct exchange {
     struct site *site;
+    struct client *client;
     struct MHD_Connection *connection;
     const char *method;
     const char *path;
     char id[ID_SIZE]; /* the path's {id} */
     struct buffer body;
+    enum privilege granted;
+    struct actor actor; /* named once an operator's privilege is granted */
     enum MHD_Result outcome;
     size_t reply_bytes;
 
@@ -50,10 +57,11 @@ struct exchange {
     bool acted;
     int64_t deadline_ms;
     char job_id[ID_SIZE];
-    bool job_is_ours;
-    uint64_t seen_changes;
+    struct result_choice results;
+    uint64_t ticket; /* from service_flush() */
     size_t removed;
     struct query *query; /* owned */
+    struct check *check; /* owned */
 };
 
 /* True if the route is to return without a reply: it is called again when the condition holds, or
@@ -64,8 +72,14 @@ bool exchange_wait(struct exchange *exchange, exchange_condition *until, int64_t
  * answered with an error because the store took too long. */
 bool exchange_await_store(struct exchange *exchange, exchange_condition *until);
 
+/* The same, until all that the service knew at the first call is on disk or has failed to be. */
+bool exchange_await_flush(struct exchange *exchange);
+
 /* Asks the store, unless that has been done, and waits as above. The caller forgets the query. */
 struct query *exchange_ask(struct exchange *exchange, const struct query *question);
+
+/* Frees what the exchange owns. */
+void exchange_end(struct exchange *exchange);
 
 /* NULL if the request has none. */
 const char *exchange_header(const struct exchange *exchange, const char *name);
@@ -73,6 +87,15 @@ const char *exchange_header(const struct exchange *exchange, const char *name);
 /* Reads the query's values into the places of their NULL-terminated names; an absent one is NULL.
  * If it has another name, or one twice, this replies with the error and returns false. */
 bool exchange_query(struct exchange *exchange, const char *const *names, const char **values);
+
+/* Reads a value of the query, unless it is NULL; or replies with the error and returns false. A
+ * name with no value is true. */
+bool exchange_read_flag(struct exchange *exchange, const char *name, const char *text, bool *flag);
+
+/* The same for a time, which is in seconds since 1970, as RFC 3339 has it, or a duration before
+ * now. */
+bool exchange_read_time(struct exchange *exchange, const char *name, const char *text,
+                        int64_t *wall_ms);
 
 /* Turns the value of ?workload, unless it is NULL, into the catalogue's own name; or replies with
  * the error and returns false. */

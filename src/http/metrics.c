@@ -34,18 +34,18 @@ static void add_inventory(struct exposition *out, const struct inventory *invent
     prometheus_series(out, NULL, (double)inventory->problems.count);
 }
 
-static void add_jobs(struct exposition *out, const struct service *service)
+static void add_jobs(struct exposition *out, const struct service_view *view)
 {
     prometheus_family(out, "clvitals_jobs_total", "counter", "Jobs that have ended, by state.");
     for (size_t state = JOB_DONE; state < JOB_STATE_COUNT; state++)
         prometheus_series(out, LABELS("state", job_state_names[state]),
-                          (double)service->jobs_ended[state]);
+                          (double)view->jobs_ended[state]);
     prometheus_family(out, "clvitals_results_total", "counter", "Runs that have ended, by status.");
     for (size_t status = 0; status < RESULT_STATUS_COUNT; status++)
         prometheus_series(out, LABELS("status", result_status_names[status]),
-                          (double)service->results[status]);
+                          (double)view->results[status]);
     prometheus_family(out, "clvitals_queue_length", "gauge", "Jobs that are waiting to start.");
-    prometheus_series(out, NULL, (double)queue_length(&service->queue));
+    prometheus_series(out, NULL, (double)view->queue_length);
 }
 
 static double count_descriptors(void)
@@ -85,12 +85,13 @@ static void add_process(struct exposition *out, int64_t started_wall_ms)
 char *metrics_render(struct service *service, int64_t started_wall_ms)
 {
     struct exposition out = {0};
-    if (service->ready) { /* before that, ids may change and a driver's silence is no problem */
-        add_inventory(&out, &service->inventory);
-        metrics_add_sensors(&out, &service->monitor);
+    const struct service_view *view = service_view(service);
+    if (view->ready) { /* before that, ids may change and a driver's silence is no problem */
+        add_inventory(&out, view->inventory);
+        metrics_add_sensors(&out, view->monitor);
         metrics_add_health(&out, service);
     }
-    add_jobs(&out, service);
+    add_jobs(&out, view);
     add_process(&out, started_wall_ms);
     return buffer_take(&out.text);
 }

@@ -4,17 +4,17 @@
 #include "health/verdict.h"
 
 #include <math.h>
-#include <stddef.h>
+#include <string.h>
 
 static void add_reasons(struct exposition *out, const struct diagnosis *diagnosis)
 {
-    for (size_t i = 0; i < diagnosis->finding_count; i++) {
-        enum reason reason = reason_of(diagnosis->findings[i]);
-        if (verdict_leads_reason(diagnosis, i))
-            prometheus_series(out,
-                              LABELS("device", diagnosis->id, "code", reason_table[reason].code,
-                                     "status", health_names[reason_table[reason].status]),
-                              1);
+    for (size_t i = 0; i < diagnosis->reason_count; i++) {
+        const struct held_reason *held = &diagnosis->reasons[i];
+        enum reason reason = held->finding->reason;
+        prometheus_series(out,
+                          LABELS("device", diagnosis->id, "code", reason_codes[reason], "status",
+                                 health_names[reason_table[reason].status]),
+                          1);
     }
 }
 
@@ -24,58 +24,96 @@ static void add_status(struct exposition *out, const char *id, enum health statu
         prometheus_series(out, LABELS("device", id, "status", health_names[each]), each == status);
 }
 
-static void add_verdicts(struct exposition *out, const struct report *report)
+static void add_verdicts(struct exposition *out, const struct verdict *verdict)
 {
-    const struct diagnosis *end = report->devices ? report->devices + report->device_count : NULL;
+    const struct diagnosis *end =
+        verdict->devices ? verdict->devices + verdict->device_count : NULL;
     prometheus_family(out, "clvitals_health", "gauge", "1 for the machine's status at /health.");
-    add_status(out, "", report->status);
+    add_status(out, "", verdict->status);
     prometheus_family(out, "clvitals_device_health", "gauge",
                       "1 for a device's status at /health.");
-    for (const struct diagnosis *diagnosis = report->devices; diagnosis != end; diagnosis++)
+    for (const struct diagnosis *diagnosis = verdict->devices; diagnosis != end; diagnosis++)
         add_status(out, diagnosis->id, diagnosis->status);
     prometheus_family(out, "clvitals_health_reason", "gauge",
                       "1 for each reason held against a device, or with none the machine.");
-    add_reasons(out, &report->machine);
-    for (const struct diagnosis *diagnosis = report->devices; diagnosis != end; diagnosis++)
+    add_reasons(out, &verdict->machine);
+    for (const struct diagnosis *diagnosis = verdict->devices; diagnosis != end; diagnosis++)
         add_reasons(out, diagnosis);
     prometheus_family(out, "clvitals_device_check_timestamp_seconds", "gauge",
                       "When the check suite last ran to its end on a device.");
-    for (const struct diagnosis *diagnosis = report->devices; diagnosis != end; diagnosis++)
-        if (diagnosis->check_state)
+    for (const struct diagnosis *diagnosis = verdict->devices; diagnosis != end; diagnosis++)
+        if (diagnosis->known && diagnosis->known->checked_ms)
             prometheus_series(out, LABELS("device", diagnosis->id),
-                              diagnosis->check_state->checked_ms / 1000);
+                              (double)diagnosis->known->checked_ms / 1000);
+    prometheus_family(out, "clvitals_device_operations_screened_total", "counter",
+                      "Operations that screens have checked, over the card's life.");
+    for (const struct diagnosis *diagnosis = verdict->devices; diagnosis != end; diagnosis++)
+        if (diagnosis->known)
+            prometheus_series(out, LABELS("device", diagnosis->id),
+                              diagnosis->known->operations_screened);
 }
 
-static void add_scores(struct exposition *out, const struct service *service)
+static bool is_score_of(const struct score *score, const struct device *device)
+{
+    return strcmp(score->listing, subjects_listing_name(device)) == 0 &&
+           strcmp(score->partition, device->partition) == 0;
+}
+
+static double score_value(const struct score *score)
+{
+    return score->value;
+}
+
+static double score_time_s(const struct score *score)
+{
+    return (double)score->time_ms / 1000;
+}
+
+static double score_baseline_ratio(const struct score *score)
+{
+    return score->baseline_ratio;
+}
+
+static double score_ceiling_ratio(const struct score *score)
+{
+    return score->ceiling_ratio;
+}
+
+static void add_scores(struct exposition *out, const struct health_inputs *inputs,
+                       catalogue_entry *catalogue)
 {
     static const struct {
         const char *name;
-        size_t offset;
-        double factor;
+        double (*read)(const struct score *score);
         const char *help;
     } families[] = {
-        {"clvitals_benchmark_value", offsetof(struct score, value), 1,
+        {"clvitals_benchmark_value", score_value,
          "The latest verified figure of a workload at its default parameters."},
-        {"clvitals_benchmark_timestamp_seconds", offsetof(struct score, time_ms), 1e-3,
+        {"clvitals_benchmark_timestamp_seconds", score_time_s,
          "When clvitals_benchmark_value was measured."},
-        {"clvitals_benchmark_baseline_ratio", offsetof(struct score, baseline_ratio), 1,
+        {"clvitals_benchmark_baseline_ratio", score_baseline_ratio,
          "That figure's speed as a share of its baseline."},
-        {"clvitals_benchmark_ceiling_ratio", offsetof(struct score, ceiling_ratio), 1,
+        {"clvitals_benchmark_ceiling_ratio", score_ceiling_ratio,
          "That figure as a share of what the card's clocks, bus and link allow."},
     };
-    const struct inventory *inventory = &service->inventory;
+    const struct inventory *inventory = inputs->inventory;
     for (size_t i = 0; i < COUNT_OF(families); i++) {
         prometheus_family(out, families[i].name, "gauge", families[i].help);
         for (size_t j = 0; j < inventory->device_count; j++) {
-            const char *id = inventory->devices[j]->id;
-            LEDGER_EACH (record, &service->sync.ledger, id, RECORD_SCORE) {
-                const struct workload_info *info =
-                    i ? NULL : catalogue_find(service->catalogue, record->key);
-                const void *value = (const char *)&record->score + families[i].offset;
-                prometheus_series(
-                    out,
-                    LABELS("device", id, "workload", record->key, "unit", info ? info->unit : ""),
-                    *(const double *)value * families[i].factor);
+            const struct device *device = inventory->devices[j];
+            const struct subject *subject = subjects_find(inputs, device);
+            if (!subject)
+                continue;
+            LEDGER_EACH (record, inputs->ledger, subject->holder, RECORD_SCORE) {
+                const struct score *score = &record->score;
+                const struct workload_info *info = families[i].read == score_value
+                                                       ? catalogue_find(catalogue, score->workload)
+                                                       : NULL;
+                if (is_score_of(score, device))
+                    prometheus_series(out,
+                                      LABELS("device", device->id, "workload", score->workload,
+                                             "unit", info ? info->unit : ""),
+                                      families[i].read(score));
             }
         }
     }
@@ -83,14 +121,17 @@ static void add_scores(struct exposition *out, const struct service *service)
 
 void metrics_add_health(struct exposition *out, struct service *service)
 {
+    const struct service_view *view = service_view(service);
     struct health_inputs inputs = service_health_inputs(service);
-    struct report report = verdict_reach(&inputs);
-    add_verdicts(out, &report);
-    verdict_free(&report);
-    add_scores(out, service);
-    double interval_s = service->settings->schedule_s;
+    struct verdict verdict = verdict_reach(&inputs, (struct verdict_scope){0});
+    add_verdicts(out, &verdict);
+    verdict_free(&verdict);
+    add_scores(out, &inputs, view->catalogue);
+    double interval_s = view->settings->schedule_s;
     prometheus_single(out, "clvitals_check_interval_seconds", "gauge",
                       "bench.schedule, if it is on.", interval_s > 0 ? interval_s : NAN);
+    prometheus_single(out, "clvitals_paused", "gauge", "1 while the sensors are paused.",
+                      view->paused_until_ms != 0);
     prometheus_single(out, "clvitals_history_up", "gauge", "1 if the history can be written.",
-                      !service->sync.trouble.code);
+                      view->store_trouble->kind == TROUBLE_NONE);
 }

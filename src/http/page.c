@@ -1,6 +1,7 @@
 #include "http/page.h"
 
 #include "base/clock.h"
+#include "base/text.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -32,25 +33,12 @@ bool page_is_current(const struct page *page, uint64_t version)
     return page->response && page->version == version;
 }
 
-/* FNV-1a, eight bytes at a time. */
-static uint64_t fingerprint(const char *text, size_t length)
-{
-    uint64_t hash = 0xcbf29ce484222325U;
-    for (size_t at = 0; at < length; at += sizeof hash) {
-        uint64_t word = 0;
-        memcpy(&word, text + at, length - at < sizeof word ? length - at : sizeof word);
-        hash = (hash ^ word) * 0x100000001b3U;
-        hash ^= hash >> 32;
-    }
-    return hash;
-}
-
 static void finish_page(struct page *page, enum MHD_ResponseMemoryMode mode)
 {
     page->length = strlen(page->text);
     page->rendered_ms = clock_now_ms();
     snprintf(page->etag, sizeof page->etag, "\"%016" PRIx64 "\"",
-             fingerprint(page->text, page->length));
+             text_hash(page->text, page->length));
     page->response = page_make_response(page, mode);
 }
 

@@ -2,9 +2,9 @@
 
 #include "base/mem.h"
 #include "base/text.h"
+#include "http/permission.h"
 #include "http/routes.h"
 
-#include <netinet/in.h>
 #include <string.h>
 #include <strings.h>
 
@@ -12,35 +12,52 @@ enum {
     READY_WAIT_MS = 6000 /* the service is ready before this, whatever the drivers do */
 };
 
+enum need {
+    NEED_NOTHING,
+    NEED_INVENTORY, /* as far as it is known after five seconds; a command waits for all of it */
+    NEED_WHOLE_INVENTORY,
+};
+
 static const struct route {
     const char *method;
     const char *path; /* a final "{id}" matches one segment */
     route_handler *handle;
-    bool needs_inventory;
+    enum need need;
+    enum privilege privilege;
+    bool is_for_commands; /* only the Unix socket has it */
 } routes[] = {
-    {"GET", "/metrics", get_metrics, false},
-    {"GET", "/devices", get_devices, true},
-    {"GET", "/healthz", get_healthz, false},
-    {"GET", "/devices/{id}", get_device, true},
-    {"GET", "/platforms", get_platforms, true},
-    {"GET", "/platforms/{id}", get_platform, true},
-    {"GET", "/workloads", get_workloads, false},
-    {"POST", "/bench", post_bench, true},
-    {"GET", "/jobs", get_jobs, true},
-    {"GET", "/results", get_results, true},
-    {"GET", "/jobs/{id}", get_job, false},
-    {"DELETE", "/jobs/{id}", delete_job, false},
-    {"GET", "/sensors", get_sensors, true},
-    {"GET", "/sensors/history", get_sensor_history, true},
-    {"POST", "/sensors/pause", post_pause, false},
-    {"GET", "/health", get_health, true},
-    {"DELETE", "/health/{id}", delete_health, true},
-    {"GET", "/baselines", get_baselines, true},
-    {"DELETE", "/baselines/{id}", delete_baselines, true},
-    {"GET", "/openapi.json", get_openapi, false},
-    {"GET", "/assets/{id}", get_asset, false},
-    {"GET", "/", get_index, false},
+    {"GET", "/metrics", get_metrics, NEED_NOTHING},
+    {"GET", "/devices", get_devices, NEED_INVENTORY},
+    {"GET", "/healthz", get_healthz, NEED_NOTHING},
+    {"GET", "/devices/{id}", get_device, NEED_INVENTORY},
+    {"GET", "/platforms", get_platforms, NEED_INVENTORY},
+    {"GET", "/platforms/{id}", get_platform, NEED_INVENTORY},
+    {"GET", "/workloads", get_workloads, NEED_NOTHING},
+    {"POST", "/bench", post_bench, NEED_INVENTORY, PRIVILEGE_RUN},
+    {"POST", "/check", post_check, NEED_WHOLE_INVENTORY, PRIVILEGE_RUN},
+    {"GET", "/jobs", get_jobs, NEED_INVENTORY},
+    {"GET", "/results", get_results, NEED_INVENTORY},
+    {"GET", "/jobs/{id}", get_job, NEED_NOTHING},
+    {"DELETE", "/jobs/{id}", delete_job, NEED_NOTHING, PRIVILEGE_RUN},
+    {"GET", "/sensors", get_sensors, NEED_INVENTORY},
+    {"GET", "/sensors/history", get_sensor_history, NEED_INVENTORY},
+    {"POST", "/sensors/pause", post_pause, NEED_NOTHING, PRIVILEGE_OPERATOR},
+    {"GET", "/health", get_health, NEED_INVENTORY},
+    {"DELETE", "/health/{id}", delete_health, NEED_INVENTORY, PRIVILEGE_OPERATOR},
+    {"GET", "/events", get_events, NEED_INVENTORY},
+    {"GET", "/baselines", get_baselines, NEED_INVENTORY},
+    {"DELETE", "/baselines/{id}", delete_baselines, NEED_INVENTORY, PRIVILEGE_OPERATOR},
+    {"GET", "/openapi.json", get_openapi, NEED_NOTHING},
+    {"GET", "/assets/{id}", get_asset, NEED_NOTHING},
+    {"GET", "/", get_index, NEED_NOTHING},
+    {"GET", "/owner", get_owner, NEED_NOTHING, .is_for_commands = true},
+    {"GET", "/inventory", get_inventory, NEED_INVENTORY, .is_for_commands = true},
 };
+
+static bool is_offered(const struct exchange *exchange, const struct route *route)
+{
+    return exchange->client->is_local || !route->is_for_commands;
+}
 
 /* In any letter case, and with or without a final slash. */
 static bool matches(struct exchange *exchange, const char *pattern)
@@ -55,50 +72,6 @@ static bool matches(struct exchange *exchange, const char *pattern)
     if (id_length)
         text_format(exchange->id, sizeof exchange->id, "%.*s", (int)id_length, rest);
     return true;
-}
-
-static bool is_loopback(const struct sockaddr *address)
-{
-    if (address->sa_family == AF_INET)
-        return ntohl(((const struct sockaddr_in *)address)->sin_addr.s_addr) >> 24 == 127;
-    const struct in6_addr *six = &((const struct sockaddr_in6 *)address)->sin6_addr;
-    return address->sa_family == AF_INET6 &&
-           (IN6_IS_ADDR_LOOPBACK(six) || (IN6_IS_ADDR_V4MAPPED(six) && six->s6_addr[12] == 127));
-}
-
-static enum MHD_Result find_forwarding(void *context, enum MHD_ValueKind kind, const char *name,
-                                       const char *value)
-{
-    static const char *const names[] = {"Forwarded",        "Via",         "X-Real-IP",
-                                        "True-Client-IP",   "X-Client-IP", "CF-Connecting-IP",
-                                        "X-Envoy-Internal", NULL};
-    (void)kind;
-    (void)value;
-    if (text_find(names, name) >= 0 || strncasecmp(name, "X-Forwarded-", 12) == 0)
-        ((struct caller *)context)->forwarding_header = name;
-    return MHD_YES;
-}
-
-static bool admit_write(struct exchange *exchange)
-{
-    struct caller caller = {
-        .from_loopback = is_loopback(
-            MHD_get_connection_info(exchange->connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)
-                ->client_addr),
-        .host = exchange_header(exchange, MHD_HTTP_HEADER_HOST),
-        .origin = exchange_header(exchange, MHD_HTTP_HEADER_ORIGIN),
-        .authorization = exchange_header(exchange, MHD_HTTP_HEADER_AUTHORIZATION),
-    };
-    MHD_get_connection_values(exchange->connection, MHD_HEADER_KIND, find_forwarding, &caller);
-    struct error error;
-    if (access_may_write(&exchange->site->access, &caller, &error))
-        return true;
-    if (strcmp(error.code, "unauthorized") == 0)
-        reply_error(exchange, MHD_HTTP_UNAUTHORIZED, &error,
-                    (const char *const[]){"WWW-Authenticate", "Bearer", NULL});
-    else
-        reply_error(exchange, MHD_HTTP_FORBIDDEN, &error, NULL);
-    return false;
 }
 
 static void answer_options(struct exchange *exchange, const char *methods)
@@ -124,6 +97,8 @@ static void answer_unrouted(struct exchange *exchange)
     struct buffer methods = {0};
     struct buffer all = {0};
     for (size_t i = 0; i < COUNT_OF(routes); i++) {
+        if (!is_offered(exchange, &routes[i]))
+            continue;
         const char *method = routes[i].method;
         buffer_printf(&all, "%s%s %s", i ? ", " : "", method, routes[i].path);
         if (matches(exchange, routes[i].path))
@@ -147,19 +122,35 @@ static void answer_unrouted(struct exchange *exchange)
 
 static bool is_ready(const struct exchange *exchange)
 {
-    return exchange->site->service->ready;
+    return exchange->site->view->ready;
+}
+
+static bool is_settled(const struct exchange *exchange)
+{
+    return exchange->site->view->settled;
+}
+
+static bool wait_for_inventory(struct exchange *exchange, enum need need)
+{
+    if (need == NEED_NOTHING || exchange->acted || exchange->query)
+        return false;
+    if (need == NEED_INVENTORY && !exchange->client->is_local)
+        return exchange_wait(exchange, is_ready, READY_WAIT_MS);
+    double probe_timeout_s = exchange->site->view->settings->probe_timeout_s;
+    return exchange_wait(exchange, is_settled, (int64_t)(probe_timeout_s * 1000) + READY_WAIT_MS);
 }
 
 void router_handle(struct exchange *exchange)
 {
     const char *method = strcmp(exchange->method, "HEAD") == 0 ? "GET" : exchange->method;
-    const struct route *route = routes;
-    const struct route *end = routes + COUNT_OF(routes);
-    while (route < end && !(strcmp(route->method, method) == 0 && matches(exchange, route->path)))
-        route++;
-    if (route == end)
-        answer_unrouted(exchange);
-    else if ((strcmp(method, "GET") == 0 || admit_write(exchange)) &&
-             !(route->needs_inventory && exchange_wait(exchange, is_ready, READY_WAIT_MS)))
-        route->handle(exchange);
+    for (const struct route *route = routes; route < routes + COUNT_OF(routes); route++) {
+        if (strcmp(route->method, method) != 0 || !is_offered(exchange, route) ||
+            !matches(exchange, route->path))
+            continue;
+        if (permission_check(exchange, route->privilege) &&
+            !wait_for_inventory(exchange, route->need))
+            route->handle(exchange);
+        return;
+    }
+    answer_unrouted(exchange);
 }

@@ -10,16 +10,19 @@ route_handler get_platforms, get_platform, get_devices, get_device, get_workload
     get_healthz;
 
 /* routes_jobs.c */
-route_handler post_bench, get_job, delete_job;
+route_handler post_bench, post_check, get_job, delete_job;
 
 /* routes_history.c */
-route_handler get_jobs, get_results;
+route_handler get_jobs, get_results, get_events;
 
 /* routes_health.c */
 route_handler get_health, delete_health, get_baselines, delete_baselines;
 
 /* routes_sensors.c */
 route_handler get_sensors, get_sensor_history, post_pause;
+
+/* routes_commands.c */
+route_handler get_owner, get_inventory;
 
 /* routes_files.c */
 route_handler get_index, get_asset, get_openapi;

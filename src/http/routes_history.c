@@ -1,91 +1,132 @@
 /* Pages of the history. */
 #include "http/routes.h"
 
+#include "base/mem.h"
 #include "base/text.h"
 
 #include <math.h>
-#include <string.h>
 
 enum {
     DEFAULT_PAGE = 50,
     MAX_PAGE = 200,
 };
 
+/* Every page takes these, before its own. */
+#define PAGE_KEYS "device", "before", "limit"
 enum key {
     KEY_DEVICE,
-    KEY_WORKLOAD,
     KEY_BEFORE,
     KEY_LIMIT,
-    KEY_STATE, /* this and the next are for jobs alone */
-    KEY_RESULTS,
-    KEY_COUNT,
+    PAGE_KEY_COUNT,
 };
 
 static const char bad_before[] =
-    "?before must be the id of a job, such as the last page's \"next\"";
+    "?before must be an id from this list, such as the last page's \"next\"";
 static const char bad_device[] = "?device must be one of the ids at /devices";
 
-/* The complaint, or NULL. */
-static const char *fill_question(const struct service *service, const char *const *values,
-                                 struct query *question)
+static bool refuse(struct exchange *exchange, const char *complaint)
 {
-    double limit = DEFAULT_PAGE;
-    text_copy(question->id, sizeof question->id, values[KEY_BEFORE] ? values[KEY_BEFORE] : "");
-    text_copy(question->device_id, ID_SIZE, values[KEY_DEVICE] ? values[KEY_DEVICE] : "");
-    question->device_exists = inventory_device(&service->inventory, question->device_id);
-    question->workload = values[KEY_WORKLOAD] ? values[KEY_WORKLOAD] : "";
-    question->state = values[KEY_STATE] ? text_find(job_state_names, values[KEY_STATE]) : -1;
-    if (values[KEY_DEVICE] && !question->device_id[0])
-        return bad_device;
-    if (values[KEY_BEFORE] && !question->id[0])
-        return bad_before;
-    if (values[KEY_STATE] && question->state < 0)
-        return "?state must be queued, running, done, failed or cancelled";
-    if (question->kind == QUERY_RESULTS && !(values[KEY_DEVICE] && values[KEY_WORKLOAD]))
-        return "?device and ?workload must both be given";
-    if (values[KEY_LIMIT] && !(text_to_number(values[KEY_LIMIT], &limit) && limit >= 1 &&
-                               limit <= MAX_PAGE && limit == floor(limit)))
-        return "?limit must be a whole number from 1 to 200";
-    bool results = true;
-    if (values[KEY_RESULTS] && !text_to_flag(values[KEY_RESULTS], &results))
-        return "?results must be true or false";
-    question->heads_only = !results;
-    question->limit = (int)limit;
-    return NULL;
+    reply_failure(exchange, MHD_HTTP_BAD_REQUEST, "invalid_parameter", "%s", complaint);
+    return false;
 }
 
-static void get_page(struct exchange *exchange, enum query_kind kind)
+static bool read_paging(struct exchange *exchange, const char *const *values,
+                        struct query *question)
 {
-    const char *const names[] = {
-        "device",  "workload", "before", "limit", kind == QUERY_JOBS ? "state" : NULL,
-        "results", NULL};
-    const char *values[KEY_COUNT] = {0};
-    if (!exchange_query(exchange, names, values) ||
-        !exchange_read_workload(exchange, &values[KEY_WORKLOAD], kind == QUERY_JOBS))
+    const char *device = values[KEY_DEVICE];
+    double limit = DEFAULT_PAGE;
+    if (device && !device[0])
+        return refuse(exchange, bad_device);
+    if (values[KEY_BEFORE] && !values[KEY_BEFORE][0])
+        return refuse(exchange, bad_before);
+    if (values[KEY_LIMIT] && !(text_to_number(values[KEY_LIMIT], &limit) && limit >= 1 &&
+                               limit <= MAX_PAGE && limit == floor(limit)))
+        return refuse(exchange, "?limit must be a whole number from 1 to 200");
+    const char *known_id = device ? service_device_id(exchange->site->service, device) : NULL;
+    question->device_exists = known_id;
+    if (device)
+        text_copy(question->device_id, sizeof question->device_id, known_id ? known_id : device);
+    if (values[KEY_BEFORE])
+        text_copy(question->id, sizeof question->id, values[KEY_BEFORE]);
+    question->limit = (int)limit;
+    return true;
+}
+
+static bool read_state(struct exchange *exchange, const char *key, const char *text,
+                       const char *const *names, struct query *question)
+{
+    int index = text ? text_find(names, text) : -1;
+    question->state_name = index >= 0 ? names[index] : "";
+    if (!text || index >= 0)
+        return true;
+    struct buffer choices = {0};
+    for (; *names; names++)
+        buffer_add_item(&choices, ", ", *names);
+    reply_failure(exchange, MHD_HTTP_BAD_REQUEST, "invalid_parameter", "?%s must be one of %s", key,
+                  choices.data);
+    buffer_free(&choices);
+    return false;
+}
+
+static void reply_with_answer(struct exchange *exchange, const struct query *question)
+{
+    struct query *query = exchange_ask(exchange, question);
+    if (!query)
         return;
-    struct query question = {kind};
-    const char *complaint = fill_question(exchange->site->service, values, &question);
-    struct query *query = complaint ? NULL : exchange_ask(exchange, &question);
-    if (query && query->answer) {
+    if (query->state == QUERY_ANSWERED) {
         reply_json(exchange, MHD_HTTP_OK, query->answer, NULL);
         query->answer = NULL;
-    } else if (query && text_starts_with(query->error.code, "history")) {
+    } else if (query->state == QUERY_FAILED) {
         reply_failure(exchange, MHD_HTTP_SERVICE_UNAVAILABLE, "history_unavailable", "%s",
-                      query->error.message);
-    } else if (query) {
-        complaint = strcmp(query->error.code, "no_job") == 0 ? bad_before : bad_device;
+                      query->trouble.message);
+    } else {
+        refuse(exchange, query->state == QUERY_UNKNOWN_ID ? bad_before : bad_device);
     }
-    if (complaint)
-        reply_failure(exchange, MHD_HTTP_BAD_REQUEST, "invalid_parameter", "%s", complaint);
-    store_sync_forget(query);
+    service_forget(query);
 }
 
 void get_jobs(struct exchange *exchange)
 {
-    get_page(exchange, QUERY_JOBS);
+    static const char *const names[] = {PAGE_KEYS, "workload", "state", "results", NULL};
+    const char *values[COUNT_OF(names)];
+    const char **own = values + PAGE_KEY_COUNT;
+    struct query question = {.kind = QUERY_JOBS};
+    bool with_results = true;
+    if (!exchange_query(exchange, names, values) || !read_paging(exchange, values, &question) ||
+        !exchange_read_workload(exchange, &own[0], true) ||
+        !read_state(exchange, "state", own[1], job_state_names, &question) ||
+        !exchange_read_flag(exchange, "results", own[2], &with_results))
+        return;
+    question.workload = own[0] ? own[0] : "";
+    question.results.kind = with_results ? RESULTS_ALL : RESULTS_NONE;
+    reply_with_answer(exchange, &question);
 }
 
 void get_results(struct exchange *exchange)
 {
-    get_page(exchange, QUERY_RESULTS);
+    static const char *const names[] = {PAGE_KEYS, "workload", NULL};
+    const char *values[COUNT_OF(names)];
+    const char **workload = values + PAGE_KEY_COUNT;
+    struct query question = {.kind = QUERY_RESULTS, .state_name = ""};
+    if (!exchange_query(exchange, names, values) || !read_paging(exchange, values, &question) ||
+        !exchange_read_workload(exchange, workload, false))
+        return;
+    question.workload = *workload;
+    if (values[KEY_DEVICE] && *workload)
+        reply_with_answer(exchange, &question);
+    else
+        refuse(exchange, "?device and ?workload must both be given");
+}
+
+void get_events(struct exchange *exchange)
+{
+    static const char *const names[] = {PAGE_KEYS, "kind", "since", "until", NULL};
+    const char *values[COUNT_OF(names)];
+    const char **own = values + PAGE_KEY_COUNT;
+    struct query question = {.kind = QUERY_EVENTS, .workload = ""};
+    if (exchange_query(exchange, names, values) && read_paging(exchange, values, &question) &&
+        read_state(exchange, "kind", own[0], event_kind_names, &question) &&
+        exchange_read_time(exchange, "since", own[1], &question.since_ms) &&
+        exchange_read_time(exchange, "until", own[2], &question.until_ms))
+        reply_with_answer(exchange, &question);
 }

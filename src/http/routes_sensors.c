@@ -2,7 +2,7 @@
 #include "http/routes.h"
 
 #include "base/clock.h"
-#include "base/text.h"
+#include "base/mem.h"
 
 #include <math.h>
 
@@ -13,12 +13,12 @@ enum {
 
 void get_sensors(struct exchange *exchange)
 {
-    const struct service *service = exchange->site->service;
+    const struct service_view *view = exchange->site->view;
     struct page *page = &exchange->site->pages[PAGE_SENSORS];
-    if (!page_is_current(page, service->version)) {
+    if (!page_is_current(page, view->version)) {
         cJSON *tree = cJSON_CreateObject();
-        cards_add_json(service->monitor.cards, tree);
-        page_fill_json(page, tree, service->version);
+        cards_add_json(view->monitor->cards, tree);
+        page_fill_json(page, tree, view->version);
     }
     reply_page(exchange, page);
 }
@@ -26,38 +26,33 @@ void get_sensors(struct exchange *exchange)
 void get_sensor_history(struct exchange *exchange)
 {
     const char *text = NULL;
-    double since_s = 0;
-    if (!exchange_query(exchange, (const char *const[]){"since", NULL}, &text))
+    int64_t since_ms = 0;
+    if (!exchange_query(exchange, (const char *const[]){"since", NULL}, &text) ||
+        !exchange_read_time(exchange, "since", text, &since_ms))
         return;
-    if (text && !(text_to_number(text, &since_s) && since_s >= 0 && since_s < 1e12)) {
-        reply_failure(exchange, MHD_HTTP_BAD_REQUEST, "invalid_parameter",
-                      "?since must be a time in seconds since 1970, not '%.60s'", text);
-        return;
-    }
     cJSON *tree = cJSON_CreateObject();
     json_add_number(tree, "time_seconds", floor((double)clock_wall_ms() / 1000));
     cJSON_AddItemToObject(tree, "columns", recent_readings_columns_to_json());
     cJSON *list = cJSON_AddArrayToObject(tree, "history");
-    for (const struct card *card = exchange->site->service->monitor.cards; card;
-         card = card->next) {
+    for (const struct card *card = exchange->site->view->monitor->cards; card; card = card->next) {
         cJSON *entry = json_append_object(list);
         json_add_text(entry, "device", device_card(card->device)->id);
-        cJSON_AddItemToObject(entry, "rows",
-                              recent_readings_to_json(&card->recent, (int64_t)(since_s * 1000)));
+        cJSON_AddItemToObject(entry, "rows", recent_readings_to_json(&card->recent, since_ms));
     }
     reply_json(exchange, MHD_HTTP_OK, tree, NULL);
 }
 
-static bool read_seconds(const struct buffer *body, double *seconds, struct error *error)
+static bool read_pause(struct exchange *exchange, double *seconds, struct error *error)
 {
+    static const struct request_key keys[] = {
+        {"seconds", cJSON_Number, "a number"}, {"note", cJSON_String, "a string"}, {0}};
     cJSON *object = NULL;
-    const cJSON *member = NULL;
+    const cJSON *members[COUNT_OF(keys)] = {0};
     bool valid =
-        request_read_body(buffer_text(body), body->length, &object, error) &&
-        request_gather(object,
-                       (const struct request_key[]){{"seconds", cJSON_Number, "a number"}, {0}},
-                       &member, error);
-    *seconds = cJSON_GetNumberValue(member);
+        request_read_body(buffer_text(&exchange->body), exchange->body.length, &object, error) &&
+        request_gather(object, keys, members, error) &&
+        actor_set_note(&exchange->actor, cJSON_GetStringValue(members[1]), error);
+    *seconds = cJSON_GetNumberValue(members[0]);
     cJSON_Delete(object);
     return valid &&
            ((*seconds >= 0 && *seconds <= MAX_PAUSE_S) ||
@@ -67,8 +62,8 @@ static bool read_seconds(const struct buffer *body, double *seconds, struct erro
 
 static bool has_let_go(const struct exchange *exchange)
 {
-    const struct service *service = exchange->site->service;
-    return !service->monitor.pause.running || !service_holds_drivers(service);
+    const struct site *site = exchange->site;
+    return !site->view->paused_until_ms || !service_holds_drivers(site->service);
 }
 
 /* The reply comes once the drivers are free, so that a script can go straight on to a reset. */
@@ -78,11 +73,11 @@ void post_pause(struct exchange *exchange)
     if (!exchange->acted) {
         double seconds = 0;
         struct error error;
-        if (!read_seconds(&exchange->body, &seconds, &error)) {
+        if (!read_pause(exchange, &seconds, &error)) {
             reply_error(exchange, MHD_HTTP_BAD_REQUEST, &error, NULL);
             return;
         }
-        service_pause(service, (int64_t)ceil(seconds * 1000));
+        service_pause(service, (int64_t)ceil(seconds * 1000), &exchange->actor);
         exchange->acted = true;
     }
     if (exchange_wait(exchange, has_let_go, RELEASE_WAIT_MS))
@@ -93,9 +88,7 @@ void post_pause(struct exchange *exchange)
                       "problems at /devices");
         return;
     }
-    const struct loop_timer *pause = &service->monitor.pause;
     cJSON *tree = cJSON_CreateObject();
-    json_add_time(tree, "paused_until",
-                  pause->running ? (double)(clock_wall_ms() + pause->due_ms - clock_now_ms()) : 0);
+    json_add_time(tree, "paused_until", (double)exchange->site->view->paused_until_ms);
     reply_json(exchange, MHD_HTTP_OK, tree, NULL);
 }

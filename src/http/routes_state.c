@@ -7,6 +7,8 @@
 #include "model/catalogue_json.h"
 #include "model/inventory_json.h"
 
+#include <stdlib.h>
+
 enum {
     METRICS_MAX_AGE_MS = 1000 /* the process's own figures change with no event */
 };
@@ -14,13 +16,13 @@ enum {
 static void get_list(struct exchange *exchange, enum page_id id,
                      void (*add)(const struct inventory *, cJSON *, bool))
 {
-    const struct service *service = exchange->site->service;
+    const struct service_view *view = exchange->site->view;
     struct page *page = &exchange->site->pages[id];
-    if (!page_is_current(page, service->inventory_version)) {
+    if (!page_is_current(page, view->inventory_version)) {
         cJSON *tree = cJSON_CreateObject();
-        add(&service->inventory, tree, false);
-        inventory_add_problems_json(&service->inventory, tree);
-        page_fill_json(page, tree, service->inventory_version);
+        add(view->inventory, tree, false);
+        inventory_add_problems_json(view->inventory, tree);
+        page_fill_json(page, tree, view->inventory_version);
     }
     reply_page(exchange, page);
 }
@@ -30,14 +32,37 @@ void get_platforms(struct exchange *exchange)
     get_list(exchange, PAGE_PLATFORMS, inventory_add_platforms_json);
 }
 
+static void get_selected_devices(struct exchange *exchange, const char *selector)
+{
+    const struct inventory *inventory = exchange->site->view->inventory;
+    struct error error;
+    const struct device **devices = inventory_select(inventory, selector, &error);
+    if (!devices) {
+        reply_error(exchange, MHD_HTTP_BAD_REQUEST, &error, NULL);
+        return;
+    }
+    cJSON *tree = cJSON_CreateObject();
+    cJSON *list = cJSON_AddArrayToObject(tree, "devices");
+    for (size_t i = 0; devices[i]; i++)
+        cJSON_AddItemToArray(list, device_to_json(devices[i], false));
+    free(devices);
+    inventory_add_problems_json(inventory, tree);
+    reply_json(exchange, MHD_HTTP_OK, tree, NULL);
+}
+
 void get_devices(struct exchange *exchange)
 {
-    get_list(exchange, PAGE_DEVICES, inventory_add_devices_json);
+    const char *selector =
+        MHD_lookup_connection_value(exchange->connection, MHD_GET_ARGUMENT_KIND, "device");
+    if (selector)
+        get_selected_devices(exchange, selector);
+    else
+        get_list(exchange, PAGE_DEVICES, inventory_add_devices_json);
 }
 
 void get_platform(struct exchange *exchange)
 {
-    const struct inventory *inventory = &exchange->site->service->inventory;
+    const struct inventory *inventory = exchange->site->view->inventory;
     const struct platform *platform = inventory_platform(inventory, exchange->id);
     if (platform)
         reply_json(exchange, MHD_HTTP_OK, platform_to_json(inventory, platform, true), NULL);
@@ -48,8 +73,7 @@ void get_platform(struct exchange *exchange)
 
 void get_device(struct exchange *exchange)
 {
-    const struct device *device =
-        inventory_device(&exchange->site->service->inventory, exchange->id);
+    const struct device *device = inventory_device(exchange->site->view->inventory, exchange->id);
     if (device)
         reply_json(exchange, MHD_HTTP_OK, device_to_json(device, true), NULL);
     else
@@ -61,7 +85,7 @@ void get_workloads(struct exchange *exchange)
 {
     struct page *page = &exchange->site->pages[PAGE_WORKLOADS];
     if (!page_is_current(page, 0))
-        page_fill_json(page, catalogue_to_json(exchange->site->service->catalogue), 0);
+        page_fill_json(page, catalogue_to_json(exchange->site->view->catalogue), 0);
     reply_page(exchange, page);
 }
 
@@ -69,10 +93,10 @@ void get_metrics(struct exchange *exchange)
 {
     struct site *site = exchange->site;
     struct page *page = &site->pages[PAGE_METRICS];
-    if (!page_is_current(page, site->service->version) ||
+    if (!page_is_current(page, site->view->version) ||
         clock_now_ms() - page->rendered_ms >= METRICS_MAX_AGE_MS)
         page_fill(page, metrics_render(site->service, site->started_wall_ms),
-                  "text/plain; version=0.0.4; charset=utf-8", site->service->version);
+                  "text/plain; version=0.0.4; charset=utf-8", site->view->version);
     reply_page(exchange, page);
 }
 

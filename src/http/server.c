@@ -1,177 +1,74 @@
-#include "http/server.h"
+/* The server's two doors, and their connections. */
+#include "http/server_parts.h"
 
 #include "base/clock.h"
 #include "base/mem.h"
-#include "http/body.h"
-#include "http/clients.h"
-#include "http/router.h"
 
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/un.h>
 
 enum {
     MAX_HEAD_BYTES = 32 * 1024,
-    MAX_CONNECTIONS = 1000,
-    MAX_WAITING = 256,
-    SPARE_CONNECTIONS = 64, /* accepted while those that were shut out are being closed */
-    SPARE_DESCRIPTORS = 256,
+    MAX_TCP_CONNECTIONS = 1000,
+    MAX_LOCAL_CONNECTIONS = 300,
+    /* For each so many, one more is accepted while those that were shut out are being closed. */
+    CONNECTIONS_FOR_A_SPARE = 16,
+    OWN_DESCRIPTORS = 256, /* for the children, the store and the sensors */
     LAST_REPLIES_MS = 300,
 };
 
-/* An exchange, and what the transport keeps beside it. */
-struct call {
-    struct exchange exchange;
-    struct server *server;
-    struct body_intake intake;
-    struct loop_timer time_up;
-    struct loop_watch hang_up; /* the library does not watch a suspended connection */
-    LIST_ENTRY(call) link;
+enum door_id {
+    DOOR_TCP,
+    DOOR_LOCAL,
+    DOOR_COUNT,
 };
 
 struct server {
     struct site site;
-    struct loop *loop;
-    struct MHD_Daemon *daemon;
-    struct loop_watch watch;
-    struct loop_timer timer;
-    struct clients clients;
-    LIST_HEAD(, call) waiting;
-    unsigned waiting_count; /* by choice, and not for the store */
-    bool closing;
+    struct door doors[DOOR_COUNT];
 };
 
-static void run_daemon(void *context)
+static void run_library(void *context)
 {
-    struct server *server = context;
-    MHD_run(server->daemon);
+    struct door *door = context;
+    MHD_run(door->daemon);
     MHD_UNSIGNED_LONG_LONG timeout_ms = 0;
-    if (MHD_get_timeout(server->daemon, &timeout_ms) == MHD_YES)
-        loop_start_timer(server->loop, &server->timer, (int64_t)MIN(timeout_ms, INT32_MAX));
-}
-
-static struct client *client_of(struct MHD_Connection *connection)
-{
-    return MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
-}
-
-static void resume(struct call *call)
-{
-    struct server *server = call->server;
-    LIST_REMOVE(call, link);
-    server->waiting_count -= !call->exchange.on_store;
-    loop_stop_timer(server->loop, &call->time_up);
-    loop_unwatch(server->loop, &call->hang_up);
-    MHD_resume_connection(call->exchange.connection);
-    loop_start_timer(server->loop, &server->timer, 0);
-}
-
-static void end_wait(void *context)
-{
-    struct call *call = context;
-    *(call->exchange.on_store ? &call->exchange.stalled : &call->exchange.waited) = true;
-    resume(call);
+    if (MHD_get_timeout(door->daemon, &timeout_ms) == MHD_YES)
+        loop_start_timer(door->clients.loop, &door->timer, (int64_t)MIN(timeout_ms, INT32_MAX));
+    /* At its limit the library stops watching for newcomers, and starts again only in a later run.
+     */
+    if (door->has_lost_client)
+        loop_start_timer(door->clients.loop, &door->timer, 0);
+    door->has_lost_client = false;
 }
 
 static void on_service_change(void *context)
 {
     struct server *server = context;
-    const struct service *service = server->site.service;
-    for (struct call *call = LIST_FIRST(&server->waiting), *next = NULL; call; call = next) {
-        next = LIST_NEXT(call, link);
-        if ((service->stopping && !call->exchange.on_store) ||
-            call->exchange.until(&call->exchange))
-            resume(call);
-    }
+    for (size_t i = 0; i < DOOR_COUNT; i++)
+        calls_wake(&server->doors[i]);
 }
 
-static void suspend(struct call *call)
-{
-    struct server *server = call->server;
-    struct client *client = client_of(call->exchange.connection);
-    call->time_up = (struct loop_timer){.on_due = end_wait, .context = call};
-    call->hang_up = (struct loop_watch){
-        .fd = client->fd, .events = POLLRDHUP, .on_ready = end_wait, .context = call};
-    loop_start_timer(server->loop, &call->time_up, call->exchange.wait_ms);
-    if (!call->exchange.on_store) /* a client may close its side and still want that reply */
-        loop_watch(server->loop, &call->hang_up);
-    clients_stop_clock(&server->clients, client);
-    LIST_INSERT_HEAD(&server->waiting, call, link);
-    server->waiting_count += !call->exchange.on_store;
-    MHD_suspend_connection(call->exchange.connection);
-}
-
-static void respond(struct call *call)
-{
-    struct exchange *exchange = &call->exchange;
-    struct server *server = call->server;
-    clients_restart_clock(&server->clients, client_of(exchange->connection));
-    /* With no room to wait, a request gets the state as it is, which tells it to ask again. */
-    exchange->waited |= server->waiting_count >= MAX_WAITING || server->site.service->stopping;
-    exchange->stalled |= server->closing;
-    exchange->wait_ms = 0;
-    if (call->intake.too_large)
-        body_refuse(exchange, &call->intake);
-    else
-        router_handle(exchange);
-    clients_charge(&server->clients, client_of(exchange->connection),
-                   exchange->body.capacity + exchange->reply_bytes);
-    if (exchange->wait_ms)
-        suspend(call);
-}
-
-/* Called once for the head, then for each piece of the body, then for the reply. A reply to the
- * head would end keep-alive, so only a refusal is given there. */
-static enum MHD_Result on_request(void *context, struct MHD_Connection *connection, const char *url,
-                                  const char *method, const char *version, const char *data,
-                                  size_t *size, void **state)
-{
-    (void)version;
-    struct server *server = context;
-    struct call *call = *state;
-    if (!call) {
-        *state = call = mem_alloc(sizeof *call);
-        call->server = server;
-        call->exchange =
-            (struct exchange){&server->site, connection, method, url, .outcome = MHD_YES};
-        if (body_admit(&call->exchange, &call->intake))
-            return MHD_YES;
-    } else if (*size) {
-        bool goes_on = body_take(&call->exchange, &call->intake, data, *size);
-        clients_charge(&server->clients, client_of(connection), call->exchange.body.capacity);
-        *size = 0;
-        return goes_on ? MHD_YES : MHD_NO;
-    }
-    respond(call);
-    return call->exchange.outcome;
-}
-
-static void on_completed(void *context, struct MHD_Connection *connection, void **state,
-                         enum MHD_RequestTerminationCode reason)
-{
-    (void)reason;
-    struct server *server = context;
-    struct call *call = *state;
-    clients_charge(&server->clients, client_of(connection), 0);
-    if (call) {
-        buffer_free(&call->exchange.body);
-        store_sync_forget(call->exchange.query);
-    }
-    free(call);
-    *state = NULL;
-}
-
-static void on_connection(void *context, struct MHD_Connection *connection, void **client,
+static void on_connection(void *context, struct MHD_Connection *connection, void **socket_context,
                           enum MHD_ConnectionNotificationCode event)
 {
-    struct server *server = context;
-    if (event == MHD_CONNECTION_NOTIFY_STARTED)
-        *client = clients_add(
-            &server->clients,
+    struct door *door = context;
+    struct client *client = *socket_context;
+    if (event == MHD_CONNECTION_NOTIFY_STARTED) {
+        client = clients_add(
+            &door->clients,
             MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd);
-    else
-        clients_remove(&server->clients, *client);
+        client->is_local = &door->clients == door->site->local_clients;
+        *socket_context = client;
+        return;
+    }
+    if (client->job_id[0])
+        service_release_job(door->site->service, client->job_id);
+    clients_remove(&door->clients, client);
+    door->has_lost_client = true;
 }
 
 /* Decoded, %00 would end the text early and so name another route. */
@@ -182,83 +79,137 @@ static size_t unescape(void *context, struct MHD_Connection *connection, char *t
     return strstr(text, "%00") ? strlen(text) : MHD_http_unescape(text);
 }
 
-static unsigned connection_limit(void)
+static size_t add_spares(size_t connections)
 {
-    struct rlimit files = {0};
-    getrlimit(RLIMIT_NOFILE, &files);
-    files.rlim_cur = MAX(files.rlim_cur, MIN(files.rlim_max, MAX_CONNECTIONS + SPARE_CONNECTIONS +
-                                                                 SPARE_DESCRIPTORS));
-    setrlimit(RLIMIT_NOFILE, &files);
-    return (unsigned)MIN(MAX_CONNECTIONS, files.rlim_cur * 3 / 4);
+    return connections + connections / CONNECTIONS_FOR_A_SPARE + 1;
 }
 
-struct server *server_start(struct service *service, const struct access *access,
-                            const struct tls *tls, int socket, struct error *error)
+/* Raises the limit of descriptors as far as is useful, and returns the share of the most
+ * connections that there is then room for. */
+static double make_room_for_connections(void)
 {
-    struct server *server = mem_alloc(sizeof *server);
-    server->site = (struct site){service, *access, .started_wall_ms = clock_wall_ms()};
-    server->loop = service->loop;
-    unsigned limit = connection_limit();
-    clients_init(&server->clients, server->loop, limit);
-    server->site.access.secure = tls->key;
+    size_t wanted = add_spares(MAX_TCP_CONNECTIONS) + add_spares(MAX_LOCAL_CONNECTIONS);
+    struct rlimit files = {0};
+    getrlimit(RLIMIT_NOFILE, &files);
+    files.rlim_cur = MAX(files.rlim_cur, MIN(files.rlim_max, wanted + OWN_DESCRIPTORS));
+    setrlimit(RLIMIT_NOFILE, &files);
+    size_t room = files.rlim_cur - MIN(OWN_DESCRIPTORS, files.rlim_cur * 2 / 3);
+    return (double)MIN(room, wanted) / (double)wanted;
+}
+
+/* `socket` is -1 for a door that only takes the connections that are handed to it. */
+static bool open_door(struct door *door, struct site *site, int socket, double limit,
+                      const struct tls *tls)
+{
+    struct loop *loop = site->view->loop;
+    door->site = site;
+    clients_init(&door->clients, loop, (size_t)MAX(limit, 1));
+    unsigned flags = MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME | (tls->key ? MHD_USE_TLS : 0) |
+                     (socket < 0 ? MHD_USE_NO_LISTEN_SOCKET : 0);
     // clang-format off
+    struct MHD_OptionItem socket_options[] = {
+        {socket >= 0 ? MHD_OPTION_LISTEN_SOCKET : MHD_OPTION_END, socket, NULL},
+        {MHD_OPTION_END}};
     struct MHD_OptionItem tls_options[] = {
         {tls->key ? MHD_OPTION_HTTPS_MEM_KEY : MHD_OPTION_END, 0, tls->key},
         {MHD_OPTION_HTTPS_MEM_CERT, 0, tls->certificate},
         {MHD_OPTION_HTTPS_PRIORITIES, 0, "NORMAL:-VERS-ALL:+VERS-TLS1.3:+VERS-TLS1.2"},
         {MHD_OPTION_END}};
-    server->daemon = MHD_start_daemon(
-        MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME | (tls->key ? MHD_USE_TLS : 0), 0,
-        NULL, NULL, on_request, server,
-        MHD_OPTION_LISTEN_SOCKET, socket,
-        MHD_OPTION_CONNECTION_LIMIT, limit + SPARE_CONNECTIONS,
+    door->daemon = MHD_start_daemon(
+        flags, 0, NULL, NULL, call_on_request, door,
+        MHD_OPTION_CONNECTION_LIMIT, (unsigned)add_spares(door->clients.limit),
         MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)MAX_HEAD_BYTES,
-        MHD_OPTION_NOTIFY_COMPLETED, on_completed, server,
-        MHD_OPTION_NOTIFY_CONNECTION, on_connection, server,
-        MHD_OPTION_UNESCAPE_CALLBACK, unescape, server,
+        MHD_OPTION_NOTIFY_COMPLETED, call_on_completed, door,
+        MHD_OPTION_NOTIFY_CONNECTION, on_connection, door,
+        MHD_OPTION_UNESCAPE_CALLBACK, unescape, door,
+        MHD_OPTION_ARRAY, socket_options,
         MHD_OPTION_ARRAY, tls_options,
         MHD_OPTION_END);
     // clang-format on
-    if (!server->daemon) {
+    if (!door->daemon)
+        return false;
+    door->watch = (struct loop_watch){
+        .fd = MHD_get_daemon_info(door->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd,
+        .events = POLLIN,
+        .on_ready = run_library,
+        .context = door};
+    door->timer = (struct loop_timer){.on_due = run_library, .context = door};
+    loop_watch(loop, &door->watch);
+    loop_start_timer(loop, &door->timer, 0);
+    return true;
+}
+
+struct server *server_start(struct service *service, const struct server_options *options,
+                            struct error *error)
+{
+    struct server *server = mem_alloc(sizeof *server);
+    struct door *local = &server->doors[DOOR_LOCAL];
+    server->site = (struct site){.service = service,
+                                 .view = service_view(service),
+                                 .access = options->access,
+                                 .setup = options->setup,
+                                 .local_clients = &local->clients,
+                                 .started_wall_ms = clock_wall_ms()};
+    server->site.access.secure = options->tls.key;
+    double share = make_room_for_connections();
+    bool is_open = open_door(local, &server->site, options->local_socket,
+                             share * MAX_LOCAL_CONNECTIONS, &(struct tls){0}) &&
+                   (options->tcp_socket < 0 ||
+                    open_door(&server->doors[DOOR_TCP], &server->site, options->tcp_socket,
+                              share * MAX_TCP_CONNECTIONS, &options->tls));
+    if (!is_open) {
         error_set(error, "cannot_listen", "libmicrohttpd did not start%s",
-                  tls->key
+                  options->tls.key
                       ? "; http.tls_key_file must be the certificate's own key, with no passphrase"
                       : "");
-        free(server);
+        server_stop(server);
         return NULL;
     }
-    server->watch = (struct loop_watch){
-        .fd = MHD_get_daemon_info(server->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd,
-        .events = POLLIN,
-        .on_ready = run_daemon,
-        .context = server};
-    server->timer = (struct loop_timer){.on_due = run_daemon, .context = server};
-    loop_watch(server->loop, &server->watch);
-    service->on_change = on_service_change;
-    service->listener = server;
+    service_listen(service, on_service_change, server);
     return server;
+}
+
+void server_add_local_client(struct server *server, int fd)
+{
+    struct door *door = &server->doors[DOOR_LOCAL];
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    MHD_add_connection(door->daemon, fd, (struct sockaddr *)&address, sizeof address);
+    run_library(door);
+}
+
+size_t server_local_client_count(const struct server *server)
+{
+    return server->doors[DOOR_LOCAL].clients.count;
+}
+
+static void close_door(struct door *door, int64_t end_ms)
+{
+    struct loop *loop = door->clients.loop;
+    /* A request that was waiting for a job has yet to ask the store for it. */
+    while (clock_now_ms() < end_ms) {
+        MHD_run(door->daemon);
+        if (LIST_EMPTY(&door->waiting))
+            break;
+        loop_start_timer(loop, &door->timer, 10);
+        loop_turn(loop);
+    }
+    door->closing = true;
+    calls_end_waits(door);
+    /* Resuming, replying and writing each take a turn of the library's. */
+    for (int turn = 0; turn < 3; turn++)
+        MHD_run(door->daemon);
+    loop_unwatch(loop, &door->watch);
+    MHD_stop_daemon(door->daemon);
+    loop_stop_timer(loop, &door->timer);
 }
 
 void server_stop(struct server *server)
 {
-    /* A request that was waiting for a job has yet to ask the store for it. */
-    for (int64_t end_ms = clock_now_ms() + LAST_REPLIES_MS; clock_now_ms() < end_ms;) {
-        MHD_run(server->daemon);
-        if (LIST_EMPTY(&server->waiting))
-            break;
-        loop_start_timer(server->loop, &server->timer, 10);
-        loop_turn(server->loop);
-    }
-    server->closing = true;
-    while (!LIST_EMPTY(&server->waiting))
-        end_wait(LIST_FIRST(&server->waiting));
-    /* Resuming, replying and writing each take a turn of the library's. */
-    for (int turn = 0; turn < 3; turn++)
-        MHD_run(server->daemon);
-    server->site.service->on_change = NULL;
-    loop_unwatch(server->loop, &server->watch);
-    loop_stop_timer(server->loop, &server->timer);
-    MHD_stop_daemon(server->daemon);
+    int64_t end_ms = clock_now_ms() + LAST_REPLIES_MS;
+    for (size_t i = 0; i < DOOR_COUNT; i++)
+        if (server->doors[i].daemon)
+            close_door(&server->doors[i], end_ms);
+    service_listen(server->site.service, NULL, NULL);
     for (size_t i = 0; i < PAGE_COUNT; i++)
         page_clear(&server->site.pages[i]);
     free(server);

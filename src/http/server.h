@@ -7,10 +7,23 @@
 
 struct server;
 
-/* Takes over the listening socket, and becomes the service's listener. `tls` must outlive it. NULL
- * on error. */
-struct server *server_start(struct service *service, const struct access *access,
-                            const struct tls *tls, int socket, struct error *error);
+/* The server takes over the sockets, which are listening. What the options point to must outlive
+ * it. */
+struct server_options {
+    int tcp_socket;   /* or -1 */
+    int local_socket; /* or -1 */
+    struct access access;
+    struct tls tls;
+    const cJSON *setup; /* the owner's settings and environment, for its commands to compare */
+};
+
+/* Becomes the service's listener. NULL on error. */
+struct server *server_start(struct service *service, const struct server_options *options,
+                            struct error *error);
+
+/* Takes over one end of a pair of Unix sockets, as if it had connected. */
+void server_add_local_client(struct server *server, int fd);
+size_t server_local_client_count(const struct server *server);
 
 /* After service_stop(): answers the requests that were waiting, and frees the server. */
 void server_stop(struct server *server);

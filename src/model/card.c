@@ -77,7 +77,6 @@ void card_forget(struct card *card)
     card->gsp_firmware[0] = '\0';
     card->own.global_memory_bytes = NAN;
     reading_free(&card->events);
-    reading_free(&card->judged_events);
     for (size_t i = 0; i < PEAK_BUCKETS; i++)
         reading_free(&card->peaks[i].highs);
     card->recent.added = 0;

@@ -43,8 +43,7 @@ struct card {
     size_t process_count;
     bool has_processes;
 
-    struct reading events;        /* Xid counts, which outlive readings and samplers */
-    struct reading judged_events; /* those that the health rules have seen */
+    struct reading events; /* Xid counts, which outlive readings and samplers */
     struct {
         int64_t slot;
         struct reading highs;

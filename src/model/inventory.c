@@ -122,8 +122,8 @@ static int parse_type(const char *selector, double *index)
     return !colon || (type <= DEVICE_CUSTOM && text_to_number(colon + 1, index)) ? type : -1;
 }
 
-static void explain_no_match(const struct inventory *inventory, const char *selector,
-                             struct error *error)
+void inventory_explain_no_match(const struct inventory *inventory, const char *selector,
+                                struct error *error)
 {
     struct buffer ids = {0};
     for (size_t i = 0; i < inventory->device_count; i++)
@@ -142,27 +142,58 @@ static void explain_no_match(const struct inventory *inventory, const char *sele
     buffer_free(&ids);
 }
 
-const struct device **inventory_select(const struct inventory *inventory, const char *selector,
-                                       struct error *error)
+bool inventory_next_selector(const char **list, char item[NAME_SIZE])
 {
-    const struct device **chosen =
-        mem_alloc((inventory->device_count + 1) * sizeof(struct device *));
-    size_t count = 0;
+    if (!*list)
+        return false;
+    size_t length = strcspn(*list, ",");
+    text_format(item, NAME_SIZE, "%.*s", (int)MIN(length, NAME_SIZE), *list);
+    *list = (*list)[length] ? *list + length + 1 : NULL;
+    return true;
+}
+
+bool inventory_mark(const struct inventory *inventory, const char *item, bool *marks)
+{
+    bool found = false;
     double index = 0;
-    int type = parse_type(selector, &index);
+    int type = parse_type(item, &index);
     for (size_t i = 0, of_type = 0; i < inventory->device_count; i++) {
         const struct device *device = inventory->devices[i];
         if (!device->platform)
             continue;
         if (type == DEVICE_ALL || (type == DEVICE_DEFAULT && device->is_default) ||
             (type == (int)device->type && (double)of_type++ == index) ||
-            (strcasecmp(selector, "gpus") == 0 && device_is_runnable_gpu(device)) ||
-            strcasecmp(device->id, selector) == 0)
-            chosen[count++] = device;
+            (strcasecmp(item, "gpus") == 0 && device_is_runnable_gpu(device)) ||
+            strcasecmp(device->id, item) == 0) {
+            marks[i] = true;
+            found = true;
+        }
     }
-    if (count)
-        return chosen;
-    free(chosen);
-    explain_no_match(inventory, selector, error);
-    return NULL;
+    return found;
+}
+
+const struct device **inventory_marked(const struct inventory *inventory, const bool *marks)
+{
+    const struct device **chosen =
+        mem_alloc((inventory->device_count + 1) * sizeof(struct device *));
+    size_t count = 0;
+    for (size_t i = 0; i < inventory->device_count; i++)
+        if (marks[i])
+            chosen[count++] = inventory->devices[i];
+    return chosen;
+}
+
+const struct device **inventory_select(const struct inventory *inventory, const char *selector,
+                                       struct error *error)
+{
+    bool *marks = mem_alloc((inventory->device_count + 1) * sizeof *marks);
+    bool valid = true;
+    char item[NAME_SIZE];
+    while (valid && inventory_next_selector(&selector, item))
+        valid = inventory_mark(inventory, item, marks);
+    if (!valid)
+        inventory_explain_no_match(inventory, item, error);
+    const struct device **chosen = valid ? inventory_marked(inventory, marks) : NULL;
+    free(marks);
+    return chosen;
 }

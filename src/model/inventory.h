@@ -34,6 +34,15 @@ bool inventory_has_gpu(const struct inventory *inventory);
 bool inventory_checks(const struct inventory *inventory, const struct device *device);
 
 /* The devices that a selector picks among those that OpenCL can run on, in a NULL-terminated array
- * that the caller frees. NULL, with the error, if it picks none. */
+ * that the caller frees. A selector is a list of items between commas. NULL, with the error, if an
+ * item picks none. */
 const struct device **inventory_select(const struct inventory *inventory, const char *selector,
                                        struct error *error);
+
+/* The steps of that. This takes the next item off a selector; false once there is none. */
+bool inventory_next_selector(const char **list, char item[NAME_SIZE]);
+/* Sets the marks, one for each device, of those that an item picks. False if it picks none. */
+bool inventory_mark(const struct inventory *inventory, const char *item, bool *marks);
+const struct device **inventory_marked(const struct inventory *inventory, const bool *marks);
+void inventory_explain_no_match(const struct inventory *inventory, const char *selector,
+                                struct error *error);

@@ -1,6 +1,6 @@
 #include "model/queue.h"
 
-#include <assert.h>
+#include <strings.h>
 
 size_t queue_length(const struct queue *queue)
 {
@@ -15,6 +15,22 @@ bool queue_is_full(const struct queue *queue)
     return queue_length(queue) >= queue->capacity;
 }
 
+bool queue_has_work(const struct queue *queue)
+{
+    for (const struct job *job = queue->first; job; job = job->next)
+        if (!job_has_ended(job))
+            return true;
+    return false;
+}
+
+struct job *queue_find(const struct queue *queue, const char *id)
+{
+    struct job *job = queue->first;
+    while (job && strcasecmp(job->id, id) != 0)
+        job = job->next;
+    return job;
+}
+
 /* The link that points at the job; for NULL, the one at the end. */
 static struct job **link_to(struct queue *queue, const struct job *job)
 {
@@ -26,7 +42,6 @@ static struct job **link_to(struct queue *queue, const struct job *job)
 
 void queue_push(struct queue *queue, struct job *job)
 {
-    assert(!queue_is_full(queue));
     job->next = NULL;
     *link_to(queue, NULL) = job;
 }

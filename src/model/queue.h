@@ -1,4 +1,5 @@
-/* The jobs that have not ended, oldest first, with a bound on those that wait. */
+/* The jobs in memory, oldest first, with a bound on those that wait. One that has ended stays until
+ * it is stored and nobody uses it. */
 #pragma once
 
 #include "model/job.h"
@@ -11,6 +12,12 @@ struct queue {
 size_t queue_length(const struct queue *queue);
 bool queue_is_full(const struct queue *queue);
 
-/* The queue borrows the job until it is removed. It must not be full. */
+/* Whether a job has not ended. */
+bool queue_has_work(const struct queue *queue);
+
+/* By id, in any letter case; or NULL. */
+struct job *queue_find(const struct queue *queue, const char *id);
+
+/* The queue borrows the job until it is removed. */
 void queue_push(struct queue *queue, struct job *job);
 void queue_remove(struct queue *queue, struct job *job);

@@ -4,27 +4,42 @@
 #include "model/device.h"
 #include "model/params.h"
 
+enum {
+    SELECTOR_SIZE = 4096, /* a list of ids */
+};
+
 enum origin {
     ORIGIN_API,
     ORIGIN_COMMAND,
     ORIGIN_SCHEDULE,
+    ORIGIN_DIAGNOSIS, /* follows a wrong result, to tell the card from the compiler */
 };
 extern const char *const origin_names[];
 
 struct request {
     struct params params; /* names the workload or suite too */
-    char selector[NAME_SIZE];
+    char selector[SELECTOR_SIZE];
     bool force;
+    /* Each of these three is 0 to go by the owner's setting. */
+    unsigned max_parallel;
+    double timeout_s;
+    double stall_timeout_s;
     enum origin origin;
 };
 
-/* Reads {"workload", "device", "params", "force"}; each is optional, and so is the object. */
+/* Reads {"workload", "device", "params", "force", "max_parallel", "timeout_seconds",
+ * "stall_timeout_seconds"}; each is optional, and so is the object. */
 bool request_parse(struct request *request, catalogue_entry *catalogue, const cJSON *object,
                    struct error *error);
 
 /* The check suite on the devices of a selector. */
 struct request request_for_check(catalogue_entry *catalogue, const char *selector,
                                  enum origin origin);
+
+/* The same from a body as it was sent, which may have "device" and the three limits. With no device
+ * the selector is "". */
+bool request_parse_check(struct request *request, catalogue_entry *catalogue, const char *text,
+                         size_t length, struct error *error);
 
 /* Reads a request from a body as it was sent, NUL-terminated. An empty one asks for the defaults.
  */

@@ -11,10 +11,29 @@ const char *const result_status_names[] = {
     "ok",        "unsupported", "wrong_result", "build_failed", "out_of_memory", "device_busy",
     "timed_out", "crashed",     "driver_error", "interrupted",  "incomplete",    NULL};
 
+const char *const blame_names[] = {"nobody", "host", "driver", "device", NULL};
+const char *const speed_names[] = {"not_judged", "normal", "slow", NULL};
+
+enum blame result_usual_blame(enum result_status status)
+{
+    switch (status) {
+    case RESULT_WRONG:
+    case RESULT_TIMED_OUT:
+        return BLAME_DEVICE;
+    case RESULT_BUILD_FAILED:
+    case RESULT_CRASHED:
+    case RESULT_DRIVER_ERROR:
+        return BLAME_DRIVER;
+    default:
+        return BLAME_NOBODY;
+    }
+}
+
 void result_init(struct result *result, enum result_status status, const char *message)
 {
     *result = (struct result){
         .status = status,
+        .blame = result_usual_blame(status),
         .value = NAN,
         .median_s = NAN,
         .min_s = NAN,
@@ -28,6 +47,16 @@ void result_init(struct result *result, enum result_status status, const char *m
         .details = cJSON_CreateObject(),
         .message = message && *message ? text_clean(message, MESSAGE_SIZE) : NULL,
     };
+}
+
+struct result result_copy(const struct result *result)
+{
+    struct result copy = *result;
+    copy.params = cJSON_Duplicate(result->params, true);
+    copy.details = cJSON_Duplicate(result->details, true);
+    copy.conditions = cJSON_Duplicate(result->conditions, true);
+    copy.message = mem_strdup(result->message);
+    return copy;
 }
 
 void result_free(struct result *result)
@@ -44,9 +73,11 @@ const char *result_explain(const struct result *result)
     return result->message ? result->message : result_status_names[result->status];
 }
 
+/* The store hands objects over as raw text, since parsing them would take most of its time. */
 static cJSON *copy_object(const cJSON *object)
 {
-    return cJSON_IsObject(object) ? cJSON_Duplicate(object, true) : cJSON_CreateObject();
+    return cJSON_IsObject(object) || cJSON_IsRaw(object) ? cJSON_Duplicate(object, true)
+                                                         : cJSON_CreateObject();
 }
 
 void result_to_json(const struct result *result, const char *unit, cJSON *object)
@@ -54,10 +85,15 @@ void result_to_json(const struct result *result, const char *unit, cJSON *object
     bool ok = result->status == RESULT_OK;
     cJSON_AddItemToObject(object, "params", copy_object(result->params));
     json_add_text(object, "status", result_status_names[result->status]);
+    json_add_text(object, "blame", result->blame ? blame_names[result->blame] : NULL);
     json_add_measure(object, "value", ok ? result->value : NAN);
     json_add_text(object, "unit", unit);
     json_add_measure(object, "baseline", result->baseline);
     json_add_measure(object, "ceiling", result->ceiling);
+    cJSON_AddItemToObject(object, "slow",
+                          result->speed == SPEED_NOT_JUDGED
+                              ? cJSON_CreateNull()
+                              : cJSON_CreateBool(result->speed == SPEED_SLOW));
     cJSON *seconds =
         ok ? cJSON_AddObjectToObject(object, "seconds") : cJSON_AddNullToObject(object, "seconds");
     if (ok) {

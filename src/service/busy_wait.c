@@ -1,17 +1,31 @@
 #include "service/busy_wait.h"
 
 #include "base/clock.h"
+#include "base/mem.h"
 #include "service/card_lock.h"
 
 #include <string.h>
 
 enum {
     ANSWER_LIMIT_MS = 3000,
-    /* What looks busy may be our own last job: utilisation is a mean over up to a second, and the
-     * engine of another clvitals process lingers for a moment. */
-    SETTLE_LIMIT_MS = 1500,
+    /* What looks busy may be a job that has just ended: utilisation is a mean over up to a second,
+     * and an engine lingers for a moment. */
+    SETTLE_LIMIT_MS = 1200,
     ASK_AGAIN_MS = 100,
 };
+
+static bool wait_in(struct card_runner *runner, enum busy_wait_state state, int64_t delay_ms)
+{
+    runner->wait.state = state;
+    loop_start_timer(runner->owner->loop, &runner->wait.timer, delay_ms);
+    return false;
+}
+
+static bool refuse(struct card_runner *runner, const char *why, const char *remedy)
+{
+    card_runner_fail(runner, RESULT_DEVICE_BUSY, BLAME_NOBODY, "%s; %s", why, remedy);
+    return false;
+}
 
 static const char *remedy_for(const struct card_runner *runner)
 {
@@ -19,52 +33,36 @@ static const char *remedy_for(const struct card_runner *runner)
                                                                : "force overrides this";
 }
 
-static bool wait_for(struct card_runner *runner, int64_t delay_ms)
-{
-    loop_start_timer(runner->owner->loop, &runner->wait.timer, delay_ms);
-    return false;
-}
-
-static bool refuse(struct card_runner *runner, const char *why, const char *remedy)
-{
-    memcpy(runner->wait.refused_job_id, runner->run->job->id, JOB_ID_SIZE);
-    card_runner_fail(runner, RESULT_DEVICE_BUSY, "%s; %s", why, remedy);
-    return false;
-}
-
-/* Gives the card a moment to come free, once for each job. */
+/* The time is counted from the job's start, so that eight busy cards take no longer than one. */
 static bool wait_or_refuse(struct card_runner *runner, const char *why, const char *remedy)
 {
-    struct busy_wait *wait = &runner->wait;
-    if (!wait->busy_since_ms)
-        wait->busy_since_ms = clock_now_ms();
-    if (strcmp(wait->refused_job_id, runner->run->job->id) != 0 &&
-        clock_now_ms() - wait->busy_since_ms < SETTLE_LIMIT_MS)
-        return wait_for(runner, ASK_AGAIN_MS);
+    int64_t since_ms = MAX(runner->run->job->started_now_ms, runner->engine_left_ms);
+    if (clock_now_ms() - since_ms < SETTLE_LIMIT_MS)
+        return wait_in(runner, WAIT_TO_SETTLE, ASK_AGAIN_MS);
     return refuse(runner, why, remedy);
 }
 
 static bool pass_without_evidence(struct card_runner *runner, const char *why)
 {
     const struct run *run = runner->run;
-    return !(run->params.workload->heavy || params_number(&run->params, "seconds") > 10 ||
-             run->job->request.origin == ORIGIN_SCHEDULE) ||
-           refuse(runner, why, remedy_for(runner));
+    bool is_long = run->params.workload->heavy || params_number(&run->params, "seconds") > 10;
+    if (run->job->request.force || (!is_long && run->job->request.origin != ORIGIN_SCHEDULE))
+        return true;
+    return refuse(runner, why, remedy_for(runner));
 }
 
 static bool judge(struct card_runner *runner, const struct use_signs *signs)
 {
-    struct busy_wait *wait = &runner->wait;
-    const char *job_id = runner->run->job->id;
-    wait->check = 0;
+    if (runner->run->job->request.force)
+        return true;
     if (runner->engine) {
         /* Where no process is listed, our own work hides that of others. Within a job we go on;
          * before another, or if anybody else shows, the engine goes and we look again. */
-        if (guard_sees_only_engine(signs) ||
-            (!(signs->computing > 0) && strcmp(wait->passed_job_id, job_id) == 0))
+        bool is_same_job = strcmp(runner->wait.passed_job_id, runner->run->job->id) == 0;
+        if (guard_sees_only_engine(signs) || (is_same_job && !(signs->computing > 0)))
             return true;
         card_runner_stop_engine(runner);
-        return false;
+        return wait_in(runner, WAIT_TO_SETTLE, 0);
     }
     struct error why;
     enum card_use use = guard_judge(signs, &why);
@@ -73,28 +71,26 @@ static bool judge(struct card_runner *runner, const struct use_signs *signs)
     return use == CARD_USE_IDLE || wait_or_refuse(runner, why.message, remedy_for(runner));
 }
 
-static bool decide(struct card_runner *runner, struct monitor *monitor, const struct card *card)
+static bool step(struct card_runner *runner, struct monitor *monitor, const struct card *card,
+                 uint64_t *free_bytes)
 {
+    static const char no_sensor[] = "no sensor shows whether others are using it";
     struct busy_wait *wait = &runner->wait;
-    bool forced = runner->run->job->request.force;
-    if (card && !wait->check) {
-        if (wait->timer.running)
-            return false;
-        wait->check = monitor_check(monitor, card);
-        wait->had_engine = runner->engine;
-        if (wait->check)
-            return wait_for(runner, ANSWER_LIMIT_MS);
-    }
-    if (card && wait->check && card->answered_check >= wait->check) {
-        loop_stop_timer(runner->owner->loop, &wait->timer);
-        if (wait->had_engine == (runner->engine != NULL))
-            return forced || judge(runner, &card->use_signs);
-        wait->check = 0; /* the engine left while we looked */
-        return wait_for(runner, 0);
-    }
-    if (wait->timer.running)
+    if (wait->state == WAIT_TO_SETTLE && wait->timer.running)
         return false;
-    return forced || pass_without_evidence(runner, "no sensor shows whether others are using it");
+    if (wait->state != WAIT_FOR_LOOK) {
+        wait->look = card ? monitor_check(monitor, card) : 0;
+        wait->had_engine = runner->engine;
+        return wait->look ? wait_in(runner, WAIT_FOR_LOOK, ANSWER_LIMIT_MS)
+                          : pass_without_evidence(runner, no_sensor);
+    }
+    if (!card || card->answered_check < wait->look)
+        return !wait->timer.running && pass_without_evidence(runner, no_sensor);
+    if (wait->had_engine != (runner->engine != NULL)) /* it left while we looked */
+        return wait_in(runner, WAIT_TO_SETTLE, 0);
+    if (card->use_signs.free_bytes > 0 && card->use_signs.free_bytes < 0x1p60)
+        *free_bytes = (uint64_t)card->use_signs.free_bytes;
+    return judge(runner, &card->use_signs);
 }
 
 bool busy_wait_pass(struct card_runner *runner, struct monitor *monitor,
@@ -104,21 +100,17 @@ bool busy_wait_pass(struct card_runner *runner, struct monitor *monitor,
     if (device->type == DEVICE_CPU)
         return true;
     /* A source that is still starting will soon have the evidence. */
-    if (monitor->pause.running || !monitor_settled(monitor))
+    if (!monitor_settled(monitor))
         return false;
-    /* Two of our processes that start together would both find the card idle. */
+    /* Two owners that start together would both find the card idle. */
     if (runner->lock < 0)
         runner->lock = card_lock_take(monitor->settings->sysfs_root, device);
     if (runner->lock == LOCK_TAKEN)
         return wait_or_refuse(runner, "another clvitals process is benchmarking it",
                               "try again later");
-    const struct card *card = cards_find(monitor->cards, device);
-    if (!decide(runner, monitor, card))
+    if (!step(runner, monitor, cards_find(monitor->cards, device), free_bytes))
         return false;
-    if (card && card->answered_check > runner->wait.answered_before &&
-        card->use_signs.free_bytes > 0 && card->use_signs.free_bytes < 0x1p60)
-        *free_bytes = (uint64_t)card->use_signs.free_bytes;
-    runner->wait.answered_before = card ? card->answered_check : 0;
+    loop_stop_timer(runner->owner->loop, &runner->wait.timer);
     memcpy(runner->wait.passed_job_id, runner->run->job->id, JOB_ID_SIZE);
     return true;
 }

@@ -1,7 +1,9 @@
 #include "service/card_runner.h"
 
+#include "base/clock.h"
 #include "base/mem.h"
 #include "base/text.h"
+#include "model/engine_protocol.h"
 #include "service/drivers.h"
 
 #include <math.h>
@@ -14,16 +16,19 @@ enum {
     CANCEL_GRACE_MS = 1000,
 };
 
-static void end_run(struct card_runner *runner, struct result *result)
+/* A dropped run is kept in memory, with its job, until its engine has answered. */
+static struct run *free_runner(struct card_runner *runner)
 {
     struct run *run = runner->run;
+    if (runner->state == RUNNER_DROPPING)
+        run->job->users--;
+    runner->state = RUNNER_FREE;
     runner->run = NULL;
-    runner->run_sent = false;
-    runner->owner->on_result(runner->owner->context, run, result);
+    return run;
 }
 
-void card_runner_fail(struct card_runner *runner, enum result_status status, const char *format,
-                      ...)
+void card_runner_fail(struct card_runner *runner, enum result_status status, enum blame blame,
+                      const char *format, ...)
 {
     char message[MESSAGE_SIZE];
     va_list args;
@@ -32,78 +37,120 @@ void card_runner_fail(struct card_runner *runner, enum result_status status, con
     va_end(args);
     struct result result;
     result_init(&result, status, message);
-    end_run(runner, &result);
+    result.blame = blame;
+    runner->owner->on_result(runner->owner->context, free_runner(runner), &result);
 }
 
 void card_runner_stop_engine(struct card_runner *runner)
 {
-    if (runner->engine)
+    runner->keeps_engine = false;
+    if (runner->engine && runner->state != RUNNER_DROPPING)
         child_stop(runner->engine);
+}
+
+static double timeout_s(const struct card_runner *runner)
+{
+    double asked_s = runner->run->job->request.timeout_s;
+    return asked_s > 0 ? asked_s : runner->owner->settings->run_timeout_s;
+}
+
+static double stall_timeout_s(const struct card_runner *runner)
+{
+    double asked_s = runner->run->job->request.stall_timeout_s;
+    return asked_s > 0 ? asked_s : runner->owner->settings->stall_timeout_s;
 }
 
 static double time_limit_s(const struct card_runner *runner)
 {
-    return runner->owner->settings->run_timeout_s + params_number(&runner->run->params, "seconds");
+    return timeout_s(runner) + params_number(&runner->run->params, "seconds");
+}
+
+/* A request can shorten its own time limits, but must not get a card accused that way. */
+static enum blame blame_for_timeout(const struct card_runner *runner, bool limit_was_shortened)
+{
+    if (runner->on_cpu || loop_was_suspended_since(runner->owner->loop, runner->sent_ms))
+        return BLAME_HOST;
+    return limit_was_shortened ? BLAME_NOBODY : BLAME_DEVICE;
 }
 
 static void on_timer(void *context)
 {
     struct card_runner *runner = context;
     card_runner_stop_engine(runner);
-    if (runner->run_sent)
-        card_runner_fail(runner, RESULT_TIMED_OUT, "it ran for more than %g s (bench.timeout)",
-                         time_limit_s(runner));
+    if (runner->state != RUNNER_WORKING)
+        return;
+    bool shortened = timeout_s(runner) < runner->owner->settings->run_timeout_s;
+    card_runner_fail(runner, RESULT_TIMED_OUT, blame_for_timeout(runner, shortened),
+                     "it ran for more than %g s (bench.timeout)", time_limit_s(runner));
 }
 
 static void expect_heartbeat(struct card_runner *runner)
 {
-    child_set_deadline(runner->engine, (int64_t)(runner->owner->settings->stall_timeout_s * 1000));
+    child_set_deadline(runner->engine, (int64_t)(stall_timeout_s(runner) * 1000));
 }
 
-static void take_result(struct card_runner *runner, const cJSON *message)
+static bool leaves_driver_sound(enum result_status status)
 {
-    struct result result;
-    result_from_json(&result, message);
-    runner->engine_working = false;
+    return status == RESULT_OK || status == RESULT_UNSUPPORTED || status == RESULT_BUILD_FAILED ||
+           status == RESULT_INTERRUPTED;
+}
+
+static void take_result(void *context, const cJSON *message)
+{
+    struct card_runner *runner = context;
+    const struct card_runner_owner *owner = runner->owner;
+    if (runner->state != RUNNER_WORKING && runner->state != RUNNER_DROPPING)
+        return;
+    struct result result = engine_result_decode(message);
+    bool is_late = runner->state == RUNNER_DROPPING;
+    if (is_late)
+        owner->on_late_result(owner->context, runner->run, &result);
+    struct run *run = free_runner(runner);
     child_clear_deadline(runner->engine);
-    loop_start_timer(runner->owner->loop, &runner->timer, LINGER_MS);
-    /* After any trouble the driver's state is suspect, and the next run gets a new process. */
-    if (result.status != RESULT_OK && result.status != RESULT_UNSUPPORTED &&
-        result.status != RESULT_BUILD_FAILED && result.status != RESULT_INTERRUPTED)
+    loop_start_timer(owner->loop, &runner->timer, LINGER_MS);
+    if (!runner->keeps_engine || !leaves_driver_sound(result.status))
         card_runner_stop_engine(runner);
-    if (runner->run_sent)
-        end_run(runner, &result);
-    else
+    if (is_late)
         result_free(&result);
+    else
+        owner->on_result(owner->context, run, &result);
+}
+
+static void take_progress(void *context, const cJSON *message)
+{
+    struct card_runner *runner = context;
+    if (runner->state != RUNNER_WORKING)
+        return;
+    struct engine_progress progress = engine_progress_decode(message);
+    runner->run->progress = fmin(fmax(progress.fraction, runner->run->progress), 1);
+    expect_heartbeat(runner);
+    runner->owner->on_load(runner->owner->context, runner->run, progress.loaded);
 }
 
 static bool on_message(void *context, const cJSON *message)
 {
+    static message_handler *const handlers[] = {
+        [ENGINE_PROGRESS] = take_progress, [ENGINE_RESULT] = take_result};
     struct card_runner *runner = context;
-    if (message_is(message, "result") && runner->engine_working) {
-        take_result(runner, message);
-    } else if (message_is(message, "progress") && runner->run_sent) {
-        runner->run->progress =
-            fmin(fmax(json_number(message, "fraction"), runner->run->progress), 1);
-        expect_heartbeat(runner);
-        runner->owner->on_load(runner->owner->context, runner->run,
-                               cJSON_IsTrue(json_member(message, "loaded")));
-    }
     runner->owner->on_change(runner->owner->context);
-    return true;
+    return message_dispatch(engine_report_names, handlers, runner, message);
 }
 
 static void on_wedged(void *context, const struct child_end *end)
 {
     struct card_runner *runner = context;
     loop_stop_timer(runner->owner->loop, &runner->timer);
-    runner->engine_working = false;
-    if (runner->run_sent && end->timed_out)
-        card_runner_fail(runner, RESULT_TIMED_OUT,
+    if (runner->state == RUNNER_DROPPING) {
+        free_runner(runner);
+    } else if (runner->state == RUNNER_WORKING && end->timed_out) {
+        bool shortened = stall_timeout_s(runner) < runner->owner->settings->stall_timeout_s;
+        card_runner_fail(runner, RESULT_TIMED_OUT, blame_for_timeout(runner, shortened),
                          "the driver gave no sign of life for %g s (bench.stall_timeout)",
-                         runner->owner->settings->stall_timeout_s);
-    else if (runner->run_sent)
-        card_runner_fail(runner, RESULT_CRASHED, "the engine process %s", end->reason);
+                         stall_timeout_s(runner));
+    } else if (runner->state == RUNNER_WORKING) {
+        card_runner_fail(runner, RESULT_CRASHED, end->killed_by_others ? BLAME_HOST : BLAME_DRIVER,
+                         "the engine process %s", end->reason);
+    }
     runner->owner->on_change(runner->owner->context);
 }
 
@@ -111,6 +158,7 @@ static void on_exit_of_engine(void *context, const struct child_end *end)
 {
     struct card_runner *runner = context;
     runner->engine = NULL;
+    runner->engine_left_ms = clock_now_ms();
     on_wedged(runner, end);
 }
 
@@ -138,9 +186,9 @@ void card_runner_free(struct card_runner *runner)
 
 void card_runner_assign(struct card_runner *runner, struct run *run)
 {
+    runner->state = RUNNER_ASSIGNED;
     runner->run = run;
-    runner->wait.check = 0;
-    runner->wait.busy_since_ms = 0;
+    runner->wait.state = WAIT_TO_LOOK;
     loop_stop_timer(runner->owner->loop, &runner->wait.timer);
 }
 
@@ -163,56 +211,50 @@ bool card_runner_make_ready(struct card_runner *runner, const struct device *dev
         return true;
     if (strcmp(runner->engine_device_id, device->id) != 0)
         card_runner_stop_engine(runner);
-    return !child_is_ending(runner->engine) && !runner->engine_working;
-}
-
-static cJSON *describe_run(const struct run *run, const struct device *device, uint64_t free_bytes)
-{
-    cJSON *order = message_new("run");
-    cJSON *location = cJSON_AddObjectToObject(order, "device");
-    json_add_number(location, "platform", device->platform->index);
-    json_add_number(location, "index", device->index);
-    json_add_text(location, "name", device->name);
-    json_add_text(location, "pci_address", device->listed_pci_address);
-    json_add_text(location, "uuid", device->uuid);
-    json_add_text(order, "workload", run->params.workload->name);
-    cJSON_AddItemToObject(order, "params", params_to_json(&run->params, true));
-    json_add_number(order, "seed", params_number(&run->params, "seed"));
-    json_add_number(order, "free_bytes", (double)free_bytes);
-    return order;
+    return !child_is_ending(runner->engine);
 }
 
 void card_runner_send(struct card_runner *runner, const struct device *device, uint64_t free_bytes)
 {
-    static const struct child_handlers handlers = {on_message, on_wedged, on_exit_of_engine};
+    static const struct child_handlers handlers = {
+        .on_message = on_message, .on_wedged = on_wedged, .on_exit = on_exit_of_engine};
     const struct card_runner_owner *owner = runner->owner;
     struct error error;
     if (!runner->engine)
         runner->engine = driver_spawn(owner->loop, "engine", device->platform->library,
                                       owner->settings->cache_dir, &handlers, runner, &error);
     if (!runner->engine) {
-        card_runner_fail(runner, RESULT_CRASHED, "the engine process %s", error.message);
+        card_runner_fail(runner, RESULT_CRASHED, BLAME_HOST, "the engine process %s",
+                         error.message);
         return;
     }
     text_copy(runner->engine_device_id, sizeof runner->engine_device_id, device->id);
-    runner->engine_on_cpu = device->type == DEVICE_CPU;
-    cJSON *order = describe_run(runner->run, device, free_bytes);
-    /* A command has no server to spare, and on a loaded machine would hardly get a turn. */
-    cJSON_AddBoolToObject(order, "background", runner->engine_on_cpu && owner->settings->is_daemon);
-    child_send(runner->engine, order);
-    runner->engine_working = runner->run_sent = true;
+    runner->on_cpu = device->type == DEVICE_CPU;
+    runner->keeps_engine = true;
+    /* A CPU device takes every core, and a daemon has scrapes to answer meanwhile. */
+    struct engine_run order = {
+        .params = runner->run->params,
+        .free_bytes = free_bytes,
+        .on_cpu = runner->on_cpu,
+        .in_background = runner->on_cpu && owner->settings->owner_kind == OWNER_DAEMON,
+    };
+    child_send(runner->engine, engine_run_encode(&order, device));
+    runner->state = RUNNER_WORKING;
+    runner->sent_ms = clock_now_ms();
     expect_heartbeat(runner);
     loop_start_timer(owner->loop, &runner->timer, (int64_t)(time_limit_s(runner) * 1000));
 }
 
 void card_runner_drop_run(struct card_runner *runner)
 {
-    if (runner->run_sent) {
-        runner->owner->on_load(runner->owner->context, runner->run, false);
-        child_send(runner->engine, message_new("cancel"));
-        child_set_deadline(runner->engine, CANCEL_GRACE_MS);
-        loop_stop_timer(runner->owner->loop, &runner->timer);
-    }
-    runner->run = NULL;
-    runner->run_sent = false;
+    if (runner->state == RUNNER_ASSIGNED)
+        free_runner(runner);
+    if (runner->state != RUNNER_WORKING)
+        return;
+    runner->owner->on_load(runner->owner->context, runner->run, false);
+    runner->state = RUNNER_DROPPING;
+    runner->run->job->users++;
+    child_send(runner->engine, message_new(engine_order_names[ENGINE_CANCEL]));
+    child_set_deadline(runner->engine, CANCEL_GRACE_MS);
+    loop_stop_timer(runner->owner->loop, &runner->timer);
 }

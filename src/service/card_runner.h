@@ -11,6 +11,8 @@ struct card_runner_owner {
     const struct settings *settings;
     /* The run is over and has left the runner. The callee takes over the result. */
     void (*on_result)(void *context, struct run *run, struct result *result);
+    /* The engine had finished a run by the time it heard that the run was dropped. */
+    void (*on_late_result)(void *context, const struct run *run, const struct result *result);
     /* The run has put its load on the device, or taken it off. */
     void (*on_load)(void *context, const struct run *run, bool loaded);
     /* Progress was made, or the engine has become free, wedged or gone. */
@@ -20,27 +22,38 @@ struct card_runner_owner {
 
 /* A run's way past the busy guard (busy_wait.h). */
 struct busy_wait {
-    uint64_t check; /* the look that has been asked for, or 0 */
-    bool had_engine;
-    int64_t busy_since_ms;
+    enum busy_wait_state {
+        WAIT_TO_LOOK,
+        WAIT_FOR_LOOK,  /* until the answer comes, or the timer ends */
+        WAIT_TO_SETTLE, /* until the timer ends */
+    } state;
+    uint64_t look;
+    bool had_engine; /* when that look was asked for */
     struct loop_timer timer;
-    uint64_t answered_before; /* the card's last look before this run */
     char passed_job_id[JOB_ID_SIZE];
-    char refused_job_id[JOB_ID_SIZE];
+};
+
+enum runner_state {
+    RUNNER_FREE,
+    RUNNER_ASSIGNED, /* its run has not been sent yet */
+    RUNNER_WORKING,
+    RUNNER_DROPPING, /* the engine still owes the result of a run that was dropped */
 };
 
 struct card_runner {
     const struct card_runner_owner *owner;
     char card_id[ID_SIZE];
-    struct run *run;
+    enum runner_state state;
+    struct run *run; /* NULL while it is free */
+    int64_t sent_ms; /* monotonic */
     struct busy_wait wait;
     int lock; /* the card's (card_lock.h), while there is a run or an engine; or negative */
 
     struct child *engine;
     char engine_device_id[ID_SIZE]; /* a card may be listed by several drivers */
-    bool engine_on_cpu;
-    bool engine_working; /* it owes a result, perhaps for a run that was cancelled */
-    bool run_sent;
+    bool on_cpu;
+    bool keeps_engine;       /* for a moment after its run, in case another comes */
+    int64_t engine_left_ms;  /* monotonic */
     struct loop_timer timer; /* the run's time limit, or how long an idle engine stays */
     struct card_runner *next;
 };
@@ -56,17 +69,18 @@ void card_runner_release_if_idle(struct card_runner *runner);
 
 bool card_runner_is_wedged(const struct card_runner *runner);
 
-/* Whether a run could be sent now. It clears away an engine that is for another driver. */
+/* Whether the run could be sent now. It clears away an engine that is for another driver. */
 bool card_runner_make_ready(struct card_runner *runner, const struct device *device);
 
 /* Starts runner->run, and an engine if there is none. free_bytes is 0 if unknown. */
 void card_runner_send(struct card_runner *runner, const struct device *device, uint64_t free_bytes);
 
 /* Ends runner->run with no figures. */
-void card_runner_fail(struct card_runner *runner, enum result_status status, const char *format,
-                      ...) __attribute__((format(printf, 3, 4)));
+void card_runner_fail(struct card_runner *runner, enum result_status status, enum blame blame,
+                      const char *format, ...) __attribute__((format(printf, 4, 5)));
 
-/* Lets go of runner->run with no result, and has the engine stop working on it. */
+/* Lets go of runner->run, which the caller ends, and has the engine stop working on it. */
 void card_runner_drop_run(struct card_runner *runner);
 
+/* Ends the engine: at once, or if it owes a result, when that has come. */
 void card_runner_stop_engine(struct card_runner *runner);

@@ -1,6 +1,7 @@
 #include "service/probes.h"
 
 #include "base/mem.h"
+#include "model/probe_protocol.h"
 
 #include <string.h>
 
@@ -12,22 +13,6 @@ enum {
 static const char broken_hint[] = "Update or reinstall that driver, or remove its ICD file. The "
                                   "kernel's log (dmesg) may say more.";
 
-/* Keeps a member that is the text of a JSON object, and returns it parsed. */
-static cJSON *take_object(const cJSON *message, const char *key, char **text)
-{
-    struct error error;
-    const char *sent = json_text(message, key);
-    cJSON *object = json_parse(sent, strlen(sent), &error);
-    *text = mem_strdup(cJSON_IsObject(object) && sent[0] == '{' ? sent : "{}");
-    return object;
-}
-
-static cJSON *take_properties(const cJSON *message, struct properties *properties)
-{
-    cJSON_Delete(take_object(message, "errors", &properties->errors));
-    return take_object(message, "values", &properties->values);
-}
-
 static struct platform *last_platform(const struct driver *driver)
 {
     struct platform *platform = driver->platforms;
@@ -36,22 +21,33 @@ static struct platform *last_platform(const struct driver *driver)
     return platform;
 }
 
-static void add_platform(struct driver *driver, const cJSON *message)
+static void take_library(void *context, const cJSON *message)
 {
+    struct driver *driver = context;
+    probe_library_decode(message, driver->path);
+}
+
+static void take_platform(void *context, const cJSON *message)
+{
+    struct driver *driver = context;
     struct platform *last = last_platform(driver);
     if (last && last->index + 1 >= MAX_PLATFORMS)
         return;
     struct platform *platform = mem_alloc(sizeof *platform);
     platform->library = driver->library;
     platform->index = last ? last->index + 1 : 0;
-    cJSON *values = take_properties(message, &platform->properties);
+    cJSON *values = probe_properties_decode(message, &platform->properties);
     platform_describe(platform, values);
     cJSON_Delete(values);
     *(last ? &last->next : &driver->platforms) = platform;
 }
 
-static void add_device(struct driver *driver, struct platform *platform, const cJSON *message)
+static void take_device(void *context, const cJSON *message)
 {
+    struct driver *driver = context;
+    struct platform *platform = last_platform(driver);
+    if (!platform)
+        return;
     unsigned index = 0;
     struct device **link = &driver->devices;
     for (size_t count = 1; *link; link = &(*link)->next) {
@@ -62,27 +58,41 @@ static void add_device(struct driver *driver, struct platform *platform, const c
     struct device *device = *link = mem_alloc(sizeof *device);
     device->platform = platform;
     device->index = index;
-    device->listed_as = (unsigned)json_count(message, "listed_as");
-    cJSON *values = take_properties(message, &device->properties);
+    device->listed_as = probe_listed_as_decode(message);
+    cJSON *values = probe_properties_decode(message, &device->properties);
     device_describe(device, values);
     cJSON_Delete(values);
 }
 
-static void add_failure(struct driver *driver, const cJSON *message)
+static void take_contexts(void *context, const cJSON *message)
 {
-    const char *call = json_text(message, "call");
-    const char *error = json_text(message, "error");
+    struct platform *platform = last_platform(context);
+    if (platform && !platform->contexts)
+        platform->contexts = cJSON_Duplicate(message, true);
+}
+
+static void take_failure(void *context, const cJSON *message)
+{
+    struct driver *driver = context;
+    struct probe_failure failure = probe_failure_decode(message);
     if (driver->problems.count >= MAX_PLATFORMS)
         return;
-    if (strcmp(call, "dlopen") != 0)
+    if (strcmp(failure.call, "dlopen") != 0)
         problems_add(&driver->problems, "driver_failed", broken_hint, "%s: %s gave %s",
-                     driver->label, call, error);
+                     driver->label, failure.call, failure.error);
     else if (driver->unregistered)
         driver->absent = true;
     else
         problems_add(&driver->problems, "driver_not_loaded",
                      "Install the driver's library and what it needs, or remove its ICD file.",
-                     "%s cannot be loaded: %s", driver->label, error);
+                     "%s cannot be loaded: %s", driver->label, failure.error);
+}
+
+static bool have_settled(const struct driver *drivers)
+{
+    while (drivers && drivers->settled)
+        drivers = drivers->next;
+    return !drivers;
 }
 
 static void settle(struct driver *driver)
@@ -92,25 +102,21 @@ static void settle(struct driver *driver)
     probes->on_change(probes->context);
 }
 
-static bool on_message(void *context, const cJSON *message)
+static void take_done(void *context, const cJSON *message)
 {
     struct driver *driver = context;
-    struct platform *platform = last_platform(driver);
-    if (message_is(message, "library")) {
-        json_copy_text(message, "path", driver->path, sizeof driver->path);
-    } else if (message_is(message, "platform")) {
-        add_platform(driver, message);
-    } else if (message_is(message, "device") && platform) {
-        add_device(driver, platform, message);
-    } else if (message_is(message, "contexts") && platform && !platform->contexts) {
-        platform->contexts = cJSON_Duplicate(message, true);
-    } else if (message_is(message, "problem")) {
-        add_failure(driver, message);
-    } else if (message_is(message, "done")) {
-        child_stop(driver->probe);
-        settle(driver);
-    }
-    return true;
+    (void)message;
+    child_stop(driver->probe);
+    settle(driver);
+}
+
+static bool on_message(void *context, const cJSON *message)
+{
+    static message_handler *const handlers[] = {
+        [PROBE_LIBRARY] = take_library, [PROBE_PLATFORM] = take_platform,
+        [PROBE_DEVICE] = take_device,   [PROBE_CONTEXTS] = take_contexts,
+        [PROBE_FAILURE] = take_failure, [PROBE_DONE] = take_done};
+    return message_dispatch(probe_report_names, handlers, context, message);
 }
 
 static void on_wedged(void *context, const struct child_end *end)
@@ -130,11 +136,12 @@ static void on_exit_of_probe(void *context, const struct child_end *end)
     on_wedged(driver, end);
 }
 
-void probes_start(struct probes *probes)
+static struct driver *ask(struct probes *probes)
 {
     static const struct child_handlers handlers = {on_message, on_wedged, on_exit_of_probe};
-    probes->drivers = drivers_find(&probes->problems);
-    for (struct driver *driver = probes->drivers; driver; driver = driver->next) {
+    problems_clear(&probes->problems);
+    struct driver *drivers = drivers_find(&probes->problems);
+    for (struct driver *driver = drivers; driver; driver = driver->next) {
         struct error error;
         driver->owner = probes;
         driver->probe = driver_spawn(probes->loop, "probe", driver->library,
@@ -146,20 +153,54 @@ void probes_start(struct probes *probes)
                          "%s: the process to list its devices %s", driver->label, error.message);
             continue;
         }
-        cJSON *request = message_new("list");
-        json_add_clean_text(request, "library", driver->library);
-        cJSON_AddBoolToObject(request, "contexts", probes->settings->try_contexts);
-        child_send(driver->probe, request);
+        struct probe_order order = {.library = driver->library,
+                                    .try_contexts = probes->settings->try_contexts};
+        child_send(driver->probe, probe_order_encode(order));
         child_set_deadline(driver->probe, (int64_t)(probes->settings->probe_timeout_s * 1000));
     }
+    return drivers;
+}
+
+void probes_start(struct probes *probes)
+{
+    probes->drivers = ask(probes);
+}
+
+bool probes_ask_again(struct probes *probes)
+{
+    if (probes->is_asking_again || probes_have_children(probes))
+        return false;
+    drivers_free(probes->new_drivers);
+    probes->is_asking_again = true;
+    probes->new_drivers = ask(probes);
+    return true;
+}
+
+bool probes_have_new_answers(const struct probes *probes)
+{
+    return probes->is_asking_again && have_settled(probes->new_drivers);
+}
+
+struct driver *probes_take_new_answers(struct probes *probes)
+{
+    struct driver *old = probes->drivers;
+    probes->drivers = probes->new_drivers;
+    probes->new_drivers = NULL;
+    probes->is_asking_again = false;
+    return old;
 }
 
 bool probes_settled(const struct probes *probes)
 {
+    return have_settled(probes->drivers);
+}
+
+bool probes_found_empty_driver(const struct probes *probes)
+{
     for (const struct driver *driver = probes->drivers; driver; driver = driver->next)
-        if (!driver->settled)
-            return false;
-    return true;
+        if (!driver->absent && !driver->devices)
+            return true;
+    return false;
 }
 
 static const char *empty_platform_hint(const struct platform *platform)
@@ -234,23 +275,40 @@ void probes_report(const struct probes *probes, struct inventory *inventory)
                      "no OpenCL platform was found");
 }
 
+static void kill_probes(const struct driver *drivers)
+{
+    for (; drivers; drivers = drivers->next)
+        if (drivers->probe)
+            child_kill(drivers->probe);
+}
+
 void probes_stop(struct probes *probes)
 {
-    for (struct driver *driver = probes->drivers; driver; driver = driver->next)
-        if (driver->probe)
-            child_kill(driver->probe);
+    kill_probes(probes->drivers);
+    kill_probes(probes->new_drivers);
+}
+
+void probes_stop_asking_again(struct probes *probes)
+{
+    kill_probes(probes->new_drivers);
+    probes->is_asking_again = false;
+}
+
+static bool have_probes(const struct driver *drivers)
+{
+    while (drivers && !drivers->probe)
+        drivers = drivers->next;
+    return drivers;
 }
 
 bool probes_have_children(const struct probes *probes)
 {
-    for (const struct driver *driver = probes->drivers; driver; driver = driver->next)
-        if (driver->probe)
-            return true;
-    return false;
+    return have_probes(probes->drivers) || have_probes(probes->new_drivers);
 }
 
 void probes_free(struct probes *probes)
 {
     drivers_free(probes->drivers);
+    drivers_free(probes->new_drivers);
     problems_clear(&probes->problems);
 }

@@ -13,10 +13,24 @@ struct probes {
 
     struct driver *drivers;
     struct problems problems;
+    bool is_asking_again;
+    struct driver *new_drivers; /* their answers so far; the old ones stand meanwhile */
 };
 
 /* The first four members must be set. */
 void probes_start(struct probes *probes);
+
+/* Asks all drivers afresh. False if it cannot now, because a probe is still running. */
+bool probes_ask_again(struct probes *probes);
+void probes_stop_asking_again(struct probes *probes);
+
+/* Once all have answered again, their answers can take the place of the old ones. Those are
+ * returned, for drivers_free() when nothing points to them any more. */
+bool probes_have_new_answers(const struct probes *probes);
+struct driver *probes_take_new_answers(struct probes *probes);
+
+/* Whether an installed driver listed no device. */
+bool probes_found_empty_driver(const struct probes *probes);
 
 /* Whether every driver has answered or been given up on. */
 bool probes_settled(const struct probes *probes);

@@ -199,7 +199,7 @@ void sampler_link_start(void *context)
         .proc_root = monitor->settings->proc_root,
         .processes = monitor->settings->processes,
         /* What a card lacks is logged by the daemon's first sampler that gets as far as a round. */
-        .log = monitor->settings->is_daemon && !link->round_ms,
+        .log = monitor->settings->owner_kind == OWNER_DAEMON && !link->round_ms,
     };
     child_send(link->sampler, protocol_encode_start(&options));
     child_set_deadline(link->sampler, FIRST_ROUND_MS);

@@ -1,53 +1,216 @@
 /* What the health rules see of the service, and the operator's corrections. */
-#include "service/service_parts.h"
+#include "service/service_state.h"
 
-#include "health/baseline.h"
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/log.h"
+#include "base/mem.h"
+#include "base/text.h"
+#include "health/judge.h"
+#include "sensors/pci.h"
 
+#include <limits.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
+
+static const double least_evidence_age_s = 86400;
+static const double evidence_age_in_schedules = 3;
+
+static struct slot_view view_slot(const char *sysfs_root, const char *pci_address)
+{
+    char directory[PATH_MAX];
+    snprintf(directory, sizeof directory, "%s/bus/pci/devices/%s", sysfs_root, pci_address);
+    struct slot_view view = {.state = SLOT_EMPTY};
+    char vendor[16];
+    char device[16];
+    char driver[ID_SIZE];
+    if (!file_read(directory, "vendor", vendor, sizeof vendor))
+        return view;
+    file_read(directory, "device", device, sizeof device);
+    pci_read_driver(directory, driver);
+    view.state = strstr(driver, "vfio") || strcmp(driver, "pci-stub") == 0 ? SLOT_PASSED_THROUGH
+                                                                           : SLOT_OCCUPIED;
+    text_format(view.pci_model, sizeof view.pci_model, "%s:%s", text_trim(vendor),
+                text_trim(device));
+    return view;
+}
+
+static const char *explain_unreadable(const struct store_sync *sync)
+{
+    if (sync->state == SYNC_STARTING)
+        return "the history has not been read yet";
+    if (sync->state == SYNC_UNREAD)
+        return sync->trouble.message;
+    return sync->system_trouble.kind != TROUBLE_NONE ? sync->system_trouble.message : NULL;
+}
+
+/* A daemon remembers what it finds for as long as it runs; a command would forget it at once. */
+static const char *explain_unwritable(const struct service *service)
+{
+    const struct settings *settings = service->view.settings;
+    if (service->sync.state == SYNC_READ && service->sync.trouble.kind != TROUBLE_NONE)
+        return service->sync.trouble.message;
+    if (settings->owner_kind == OWNER_PRIVATE && !settings->state_dir[0])
+        return "there is no state directory, so what a check finds cannot be stored";
+    return NULL;
+}
 
 struct health_inputs service_health_inputs(struct service *service)
 {
-    struct store_sync *sync = &service->sync;
+    const struct settings *settings = service->view.settings;
+    bool is_daemon = settings->owner_kind == OWNER_DAEMON;
     return (struct health_inputs){
-        .ledger = &sync->ledger,
-        .system = &sync->system,
+        .ledger = &service->sync.ledger,
+        .events = &service->sync.events,
+        .subjects = &service->subjects,
         .inventory = &service->inventory,
         .cards = service->monitor.cards,
-        .tolerance = service->settings->tolerance,
-        .expected_gpus = service->settings->expected_gpus,
-        .is_daemon = service->settings->is_daemon,
-        .daemon_runs = sync->daemon_runs,
-        .nameless_loss = monitor_unopened_count(&service->monitor) > 0,
-        .listed = probes_settled(&service->probes) && !service->stopping,
-        .unreadable = !sync->loaded           ? "the history has not been read yet"
-                      : sync->unreadable.code ? sync->unreadable.message
-                                              : NULL,
+        .view_slot = view_slot,
+        .sysfs_root = settings->sysfs_root,
+        .wall_ms = clock_wall_ms(),
+        .tolerance = settings->tolerance,
+        /* A command may lack the daemon's setting, and must not clear what that has raised. */
+        .expected_gpus = is_daemon || settings->expected_gpus > 0 ? settings->expected_gpus : NAN,
+        .evidence_age_ms =
+            (int64_t)(fmax(least_evidence_age_s, evidence_age_in_schedules * settings->schedule_s) *
+                      1000),
+        .boot_id = monitor_boot_id(&service->monitor),
+        .unopened_count = monitor_unopened_count(&service->monitor),
+        .settled = service->view.settled && !service->view.stopping,
+        .confined =
+            !is_daemon && (service->is_confined || monitor_refused_count(&service->monitor)),
+        .driver_trouble = service->hidden_text[0] ? service->hidden_text : NULL,
+        .unreadable = explain_unreadable(&service->sync),
+        .unwritable = explain_unwritable(service),
+        .pause = service->pause_text[0] ? service->pause_text : NULL,
+        .state_dir = settings->names_state_dir ? settings->state_dir : "",
     };
 }
 
-const char *service_device_id(const struct service *service, const char *id)
+static bool can_judge(const struct service *service)
 {
-    const struct device *device = inventory_device(&service->inventory, id);
-    const char *recorded = ledger_device_id(&service->sync.ledger, id);
-    return device ? device->id : recorded ? recorded : ledger_device_id(&service->sync.system, id);
+    return service->view.ready && service->sync.state != SYNC_STARTING;
 }
 
-size_t service_dismiss_reasons(struct service *service, const char *device_id)
+void health_step(struct service *service)
 {
-    size_t count = reasons_dismiss(&service->sync.ledger, device_id);
-    const struct inventory *inventory = &service->inventory;
-    for (size_t i = 0; device_id && i < inventory->device_count; i++) {
-        const struct device *listing = inventory->devices[i];
-        if (listing->same_as && strcmp(listing->same_as->id, device_id) == 0)
-            count += reasons_dismiss(&service->sync.ledger, listing->id);
+    if (!can_judge(service))
+        return;
+    struct health_inputs inputs = service_health_inputs(service);
+    /* First the resets, so that one is never taken to have cured an error that came after it. */
+    judge_recoveries(&inputs);
+    judge_readings(&inputs);
+    struct gpu_event event;
+    bool knows_cards = monitor_settled(&service->monitor) || inputs.pause || service->view.stopping;
+    while (knows_cards && monitor_take_event(&service->monitor, &event))
+        judge_event(&inputs, &event);
+}
+
+char *health_describe_faults(void *context)
+{
+    struct service *service = context;
+    if (!can_judge(service))
+        return NULL;
+    struct health_inputs inputs = service_health_inputs(service);
+    struct verdict verdict = verdict_reach(&inputs, (struct verdict_scope){0});
+    struct buffer line = {0};
+    char *why = verdict_explain(&verdict);
+    if (verdict.status == HEALTH_FAULTY)
+        buffer_printf(&line, "%s: %s", health_names[verdict.status], why);
+    else
+        buffer_add(&line, "no fault");
+    free(why);
+    verdict_free(&verdict);
+    return buffer_take(&line);
+}
+
+void health_log_event(const struct event *event)
+{
+    struct buffer line = {0};
+    buffer_add(&line, event->device_id[0] ? event->device_id : "machine");
+    if (event->serial[0])
+        buffer_printf(&line, " (serial %s)", event->serial);
+    buffer_printf(&line, ": %s%s%s", event_kind_names[event->kind], event->code[0] ? " " : "",
+                  event->code);
+    if (event->actor.name[0])
+        buffer_printf(&line, " by %s", event->actor.name);
+    buffer_printf(&line, ": %s", event->message);
+    if (event->actor.note[0])
+        buffer_printf(&line, " (note: %s)", event->actor.note);
+    log_line("%s", line.data);
+    buffer_free(&line);
+}
+
+void health_log_fault(const struct event *event)
+{
+    int reason = text_find(reason_codes, event->code);
+    if (event->kind == EVENT_RAISED && reason >= 0 && reason_table[reason].status == HEALTH_FAULTY)
+        health_log_event(event);
+}
+
+const char *service_device_id(struct service *service, const char *selector)
+{
+    const struct device *device = inventory_device(&service->inventory, selector);
+    const struct record *known = known_card_in_slot(&service->sync.ledger, selector);
+    if (device || known)
+        return device ? device->id : known->card.identity.device_id;
+    struct error error;
+    const struct device **chosen = inventory_select(&service->inventory, selector, &error);
+    const char *id = chosen && !chosen[1] ? chosen[0]->id : NULL;
+    free(chosen);
+    return id;
+}
+
+static size_t dismiss(const struct health_inputs *inputs, const char *holder,
+                      const struct dismissal *dismissal)
+{
+    struct occasion at = health_occasion(inputs, holder);
+    at.actor = &dismissal->actor;
+    const struct record *card = ledger_find(inputs->ledger, holder, RECORD_CARD, "");
+    /* A card that has been pulled keeps its faults, for the day when somebody puts it back. */
+    if (card && !subjects_find_holder(inputs->subjects, holder))
+        return subjects_give_up(&at);
+    if (dismissal->accept_link)
+        judge_accept_link(inputs, &at);
+    return findings_dismiss(&at);
+}
+
+size_t service_dismiss_reasons(struct service *service, const struct dismissal *dismissal)
+{
+    struct health_inputs inputs = service_health_inputs(service);
+    const char *id = dismissal->device_id;
+    const struct device *device = id ? inventory_device(inputs.inventory, id) : NULL;
+    const struct subject *subject = device ? subjects_find(&inputs, device) : NULL;
+    size_t count = !id || !id[0] ? dismiss(&inputs, "", dismissal) : 0;
+    LEDGER_EACH (record, inputs.ledger, NULL, RECORD_CARD) {
+        bool is_named = subject ? strcmp(subject->holder, record->holder) == 0
+                                : id && strcmp(record->card.identity.device_id, id) == 0;
+        /* All is only what can be seen: a card may be away because its driver is. */
+        bool is_shown = subjects_find_holder(inputs.subjects, record->holder) ||
+                        ledger_first(inputs.ledger, record->holder, RECORD_FINDING);
+        if (record->card.presence != PRESENCE_REMOVED && (id ? is_named : is_shown))
+            count += dismiss(&inputs, record->holder, dismissal);
     }
-    service_announce(service);
+    service_update(service);
     return count;
 }
 
-size_t service_reset_baselines(struct service *service, const char *device_id, const char *workload)
+size_t service_reset_baselines(struct service *service, struct baseline_filter filter,
+                               const struct actor *actor)
 {
-    size_t count = baselines_reset(&service->sync.ledger, device_id, workload);
-    service_announce(service);
+    struct health_inputs inputs = service_health_inputs(service);
+    size_t count = baselines_reset(&inputs, filter, actor);
+    service_update(service);
     return count;
+}
+
+bool service_has_borrowed(struct service *service, enum record_kind kind)
+{
+    LEDGER_EACH (record, &service->sync.ledger, NULL, kind)
+        if (record->borrowed)
+            return true;
+    return false;
 }

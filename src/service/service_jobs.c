@@ -1,27 +1,88 @@
 /* A job's life in the service: queueing, results and cutting off. */
-#include "service/service_parts.h"
+#include "service/service_state.h"
 
 #include "base/clock.h"
-#include "service/periodic_check.h"
+#include "base/text.h"
+#include "health/judge.h"
+#include "health/run_rules.h"
 
 #include <math.h>
 #include <stdlib.h>
-
-void jobs_retire(struct service *service)
-{
-    for (struct job *job = service->queue.first, *next = NULL; job; job = next) {
-        next = job->next;
-        if (job_has_ended(job)) {
-            queue_remove(&service->queue, job);
-            service->jobs_ended[job->state]++;
-        }
-    }
-}
+#include <string.h>
 
 static struct card *card_of(const struct service *service, const struct run *run)
 {
     const struct device *device = inventory_device(&service->inventory, run->device_id);
     return device ? cards_find(service->monitor.cards, device) : NULL;
+}
+
+static bool is_on_cpu(const struct service *service, const struct run *run)
+{
+    const struct device *device = inventory_device(&service->inventory, run->device_id);
+    return device && device->type == DEVICE_CPU;
+}
+
+static void push_job(struct service *service, struct job *job)
+{
+    struct health_inputs inputs = service_health_inputs(service);
+    for (struct run *run = job->runs; run < job->runs + job->run_count;
+         run += job->runs_per_device) {
+        const struct device *device = inventory_device(&service->inventory, run->device_id);
+        const struct subject *subject = device ? subjects_find(&inputs, device) : NULL;
+        const struct known_card *known =
+            subject ? known_card_find(inputs.ledger, subject->holder) : NULL;
+        for (size_t i = 0; known && i < job->runs_per_device; i++) {
+            text_copy(run[i].uuid, sizeof run->uuid, identity_uuid(&known->identity));
+            memcpy(run[i].serial, known->identity.serial, sizeof run->serial);
+        }
+    }
+    queue_push(&service->queue, job);
+    service_update_soon(service);
+}
+
+/* One diagnosis of a device at a time is enough, however many of its runs go wrong. */
+static void diagnose(struct service *service, const struct run *wrong)
+{
+    if (!run_rule_needs_diagnosis(wrong) || service->view.stopping)
+        return;
+    for (const struct job *job = service->queue.first; job; job = job->next)
+        if (job->request.origin == ORIGIN_DIAGNOSIS && !job_has_ended(job) &&
+            strcmp(job->runs->device_id, wrong->device_id) == 0)
+            return;
+    push_job(service, job_new_diagnosis(wrong, service->view.catalogue, clock_wall_ms()));
+}
+
+static void end_run(struct service *service, struct run *run)
+{
+    job_end_run(run, clock_wall_ms());
+    service->view.results[run->result.status]++;
+    if (job_has_ended(run->job))
+        service->view.jobs_ended[run->job->state]++;
+    struct health_inputs inputs = service_health_inputs(service);
+    judge_run(&inputs, run);
+    conditions_clear(&run->conditions);
+    diagnose(service, run);
+    service_update_soon(service);
+}
+
+static void end_unmeasured(struct service *service, struct run *run, enum result_status status,
+                           const char *why, bool at_once)
+{
+    if (run->state >= RUN_MEASURED)
+        return;
+    scheduler_drop_run(&service->scheduler, run, at_once);
+    struct result result;
+    result_init(&result, status, why);
+    job_measure_run(run, &result, clock_wall_ms());
+    end_run(service, run);
+}
+
+static void end_rest_on_device(struct service *service, const struct run *run,
+                               enum result_status status, const char *why)
+{
+    struct run *runs = job_device_runs(run);
+    for (size_t i = 0; i < run->job->runs_per_device; i++)
+        end_unmeasured(service, &runs[i], status, why, true);
 }
 
 void jobs_on_load(void *context, const struct run *run, bool loaded)
@@ -32,114 +93,254 @@ void jobs_on_load(void *context, const struct run *run, bool loaded)
         monitor_record(&service->monitor, card, loaded);
 }
 
-static void end_run(struct service *service, struct run *run, struct result *result,
-                    const struct conditions *conditions)
+/* Such a figure may be low only because cards share a host link or a power supply. */
+static bool may_be_repeated(const struct run *run)
 {
-    job_end_run(run, result, clock_wall_ms());
-    service->results[run->result.status]++;
-    struct health_inputs inputs = service_health_inputs(service);
-    rules_judge_run(&inputs, run, conditions, clock_wall_ms());
+    return run->result.status == RESULT_OK && run->crowded && !run->alone &&
+           !run->params.workload->heavy && !run->job->request.force &&
+           run->job->run_count > run->job->runs_per_device;
 }
 
 void jobs_on_result(void *context, struct run *run, struct result *result)
 {
     struct service *service = context;
     struct card *card = card_of(service, run);
-    struct conditions none = {0};
-    struct conditions *conditions = card ? &card->conditions : &none;
     jobs_on_load(service, run, false);
-    bool is_rate = result->status == RESULT_OK && workload_is_rate(run->params.workload);
-    result->conditions = conditions_to_json(conditions, is_rate ? result->value : NAN);
-    end_run(service, run, result, conditions);
-    conditions_clear(conditions);
-
-    /* A check is to be quick, and would wait as long again for each of its other runs. */
-    bool hung =
-        run->result.status == RESULT_TIMED_OUT && run->job->request.params.workload->is_check;
-    while (hung && (run = job_next_run(run))) {
-        struct result skipped;
-        result_init(&skipped, RESULT_INTERRUPTED, "an earlier run on the device timed out");
-        end_run(service, run, &skipped, &none);
+    if (card) {
+        run->conditions = card->conditions;
+        card->conditions = (struct conditions){0};
     }
+    bool is_rate = result->status == RESULT_OK && workload_is_rate(run->params.workload);
+    result->conditions = conditions_to_json(&run->conditions, is_rate ? result->value : NAN);
+    job_measure_run(run, result, clock_wall_ms());
     service_update_soon(service);
+    if (may_be_repeated(run))
+        return;
+    end_run(service, run);
+    /* A check is to be quick, and would wait as long again for each of its other runs. */
+    if (run->result.status == RESULT_TIMED_OUT && run->job->request.params.workload->is_check)
+        end_rest_on_device(service, run, RESULT_INTERRUPTED,
+                           "an earlier run on the device timed out");
 }
 
-void jobs_on_refused(void *context, struct job *job)
+void jobs_on_late_result(void *context, const struct run *run, const struct result *result)
 {
     struct service *service = context;
-    queue_remove(&service->queue, job);
+    struct run late = *run;
+    late.result = *result;
+    struct health_inputs inputs = service_health_inputs(service);
+    judge_wrong_result(&inputs, &late);
+    diagnose(service, &late);
 }
 
-static const struct job *enqueue(struct service *service, const struct request *request,
-                                 const struct device *const *devices)
+/* Whether the same run is still to come on another of the job's cards, beside this one's. */
+static bool has_peer_to_come(const struct service *service, const struct run *run)
 {
-    uint64_t entropy = 0;
-    arc4random_buf(&entropy, sizeof entropy);
-    struct job *job = job_new(request, service->catalogue, devices, clock_wall_ms(), entropy);
-    job->held = request->origin == ORIGIN_API;
-    store_sync_add(&service->sync, job);
-    queue_push(&service->queue, job);
-    service_update(service);
+    const struct job *job = run->job;
+    bool all_at_once =
+        scheduler_parallel_limit(&service->scheduler, job) >= job->run_count / job->runs_per_device;
+    for (size_t i = (size_t)(run - job_device_runs(run)); i < job->run_count;
+         i += job->runs_per_device) {
+        const struct run *peer = &job->runs[i];
+        if (!peer->alone &&
+            (peer->state == RUN_ACTIVE || (peer->state == RUN_WAITING && all_at_once)))
+            return true;
+    }
+    return false;
+}
+
+static void settle_measured(struct service *service, struct job *job)
+{
+    struct health_inputs inputs = service_health_inputs(service);
+    for (struct run *run = job->runs; run < job->runs + job->run_count; run++) {
+        if (run->state != RUN_MEASURED || has_peer_to_come(service, run))
+            continue;
+        if (judge_seems_slow(&inputs, run))
+            job_repeat_run_alone(run);
+        else
+            end_run(service, run);
+    }
+}
+
+static bool is_wanted_by_other_job(const struct service *service, const struct run *run)
+{
+    for (const struct job *job = service->queue.first; job; job = job->next) {
+        if (job->request.origin == ORIGIN_SCHEDULE || job_has_ended(job))
+            continue;
+        for (size_t i = 0; i < job->run_count; i += job->runs_per_device)
+            if (strcmp(job->runs[i].device_id, run->device_id) == 0)
+                return true;
+    }
+    return false;
+}
+
+/* Scheduled work gives a card up as soon as anybody else starts on it. Our own jobs wait for a
+ * check, which is over in a moment. */
+static void yield_cards(struct service *service, struct job *job)
+{
+    for (struct run *run = job->runs; run < job->runs + job->run_count;
+         run += job->runs_per_device) {
+        struct card *card = card_of(service, run);
+        if (!job_has_ended_on_device(run) &&
+            ((card && card->computing_now > 1) ||
+             (!job->request.params.workload->is_check && is_wanted_by_other_job(service, run))))
+            end_rest_on_device(service, run, RESULT_INTERRUPTED,
+                               "it made way for other work on the card");
+    }
+}
+
+static void guard_scheduled_cards(struct service *service)
+{
+    for (struct card *card = service->monitor.cards; card; card = card->next) {
+        bool is_scheduled = false;
+        for (const struct card_runner *runner = service->scheduler.runners; runner;
+             runner = runner->next)
+            is_scheduled |= runner->run && runner->run->job->request.origin == ORIGIN_SCHEDULE &&
+                            card_of(service, runner->run) == card;
+        monitor_guard(&service->monitor, card, is_scheduled);
+    }
+}
+
+/* A command, such as a prolog's, cannot wait for hours; a job from the API can. */
+static void refuse_during_pause(struct service *service, struct job *job)
+{
+    for (struct run *run = job->runs; run < job->runs + job->run_count; run++)
+        if (!is_on_cpu(service, run))
+            end_unmeasured(service, run, RESULT_DEVICE_BUSY, service->pause_text, false);
+}
+
+/* A scheduled job that cannot be stored is let go, or they would pile up while the store fails. */
+static bool is_done_with(const struct service *service, const struct job *job)
+{
+    bool is_hopeless = job->request.origin == ORIGIN_SCHEDULE && !job->stored_version &&
+                       service->sync.trouble.kind != TROUBLE_NONE;
+    return job_has_ended(job) && !job->users &&
+           (job->stored_version == job->version || is_hopeless);
+}
+
+void jobs_step(struct service *service)
+{
+    for (struct job *job = service->queue.first, *next = NULL; job; job = next) {
+        if (!job_has_ended(job))
+            settle_measured(service, job);
+        if (!job_has_ended(job) && job->request.origin == ORIGIN_SCHEDULE)
+            yield_cards(service, job);
+        bool waits_out_pause = job->request.origin == ORIGIN_API && !job->users;
+        if (!job_has_ended(job) && service->view.paused_until_ms && !waits_out_pause)
+            refuse_during_pause(service, job);
+        next = job->next;
+        if (is_done_with(service, job)) {
+            queue_remove(&service->queue, job);
+            job_free(job);
+        }
+    }
+    guard_scheduled_cards(service);
+}
+
+void jobs_refuse_behind_benchmarks(struct service *service, struct job *job)
+{
+    for (struct run *run = job->runs; run < job->runs + job->run_count;
+         run += job->runs_per_device) {
+        const struct job *other = scheduler_job_on_card(&service->scheduler, run);
+        if (!other || other->request.params.workload->is_check ||
+            other->request.origin == ORIGIN_SCHEDULE || other->request.origin == ORIGIN_DIAGNOSIS)
+            continue;
+        char why[MESSAGE_SIZE];
+        text_format(why, sizeof why, "job %s is benchmarking it; check it when it is idle",
+                    other->id);
+        end_rest_on_device(service, run, RESULT_DEVICE_BUSY, why);
+    }
+}
+
+void jobs_leave_cards(struct service *service)
+{
+    for (struct job *job = service->queue.first; job; job = job->next)
+        for (struct run *run = job->runs; run < job->runs + job->run_count; run++)
+            if (run->state == RUN_ACTIVE && !is_on_cpu(service, run))
+                end_unmeasured(service, run, RESULT_INTERRUPTED,
+                               "the drivers were let go of, for a pause", false);
+}
+
+struct job *jobs_enqueue(struct service *service, const struct request *request,
+                         const struct device *const *devices)
+{
+    struct job *job = job_new(request, service->view.catalogue, devices, clock_wall_ms());
+    push_job(service, job);
     return job;
 }
 
-void jobs_run_periodic_check(void *context)
+enum submission jobs_find_room(const struct service *service, struct error *error)
 {
-    struct service *service = context;
-    double interval_s = service->settings->schedule_s;
-    loop_start_timer(service->loop, &service->periodic_check, periodic_check_delay_ms(interval_s));
-    if (!service->ready || service->stopping || service->queue.first)
-        return;
-    struct health_inputs inputs = service_health_inputs(service);
-    const struct device **due = periodic_check_due_devices(&inputs, interval_s, clock_wall_ms());
-    struct request request = request_for_check(service->catalogue, "idle", ORIGIN_SCHEDULE);
-    if (due)
-        enqueue(service, &request, due);
-    free(due);
+    if (service->view.stopping) {
+        error_set(error, "stopping", "the daemon is stopping");
+        return SUBMISSION_STOPPING;
+    }
+    if (queue_is_full(&service->queue)) {
+        error_set(error, "queue_full",
+                  "%zu jobs are waiting, which is the limit (bench.queue_size)",
+                  service->queue.capacity);
+        return SUBMISSION_QUEUE_FULL;
+    }
+    return SUBMISSION_QUEUED;
 }
 
-static bool has_room(struct service *service, struct error *error)
-{
-    jobs_retire(service);
-    if (service->stopping)
-        return FAIL(error, "stopping", "the daemon is stopping");
-    if (queue_is_full(&service->queue))
-        return FAIL(error, "queue_full",
-                    "%zu jobs are waiting, which is the limit (bench.queue_size)",
-                    service->queue.capacity);
-    return true;
-}
-
-const struct job *service_submit(struct service *service, const struct request *request,
-                                 struct error *error)
+enum submission service_submit(struct service *service, const struct request *request,
+                               char job_id[JOB_ID_SIZE], struct error *error)
 {
     const struct device **devices = inventory_select(&service->inventory, request->selector, error);
-    const struct job *job =
-        devices && has_room(service, error) ? enqueue(service, request, devices) : NULL;
+    enum submission outcome = devices ? jobs_find_room(service, error) : SUBMISSION_NO_DEVICE;
+    if (outcome == SUBMISSION_QUEUED) {
+        struct job *job = jobs_enqueue(service, request, devices);
+        job->held = request->origin == ORIGIN_API;
+        job->users = request->origin == ORIGIN_COMMAND;
+        memcpy(job_id, job->id, JOB_ID_SIZE);
+    }
     free(devices);
-    return job;
+    return outcome;
+}
+
+const struct job *service_find_job(const struct service *service, const char *job_id)
+{
+    return queue_find(&service->queue, job_id);
 }
 
 void jobs_cut_off(struct service *service, struct job *job, enum job_state state,
                   const char *reason)
 {
-    scheduler_drop_job(&service->scheduler, job);
+    if (job_has_ended(job))
+        return;
     for (const struct run *run = job->runs; run < job->runs + job->run_count; run++) {
-        struct card *card = run->state == RUN_ACTIVE ? card_of(service, run) : NULL;
-        if (card)
-            conditions_clear(&card->conditions);
+        if (run->state == RUN_ACTIVE)
+            scheduler_drop_run(&service->scheduler, run, false);
+        if (run->state != RUN_ENDED)
+            service->view.results[run->state == RUN_MEASURED ? RESULT_OK : RESULT_INTERRUPTED]++;
     }
-    size_t ended_before = job->ended_count;
     job_cut_off(job, state, reason, clock_wall_ms());
-    service->results[RESULT_INTERRUPTED] += job->ended_count - ended_before;
+    service->view.jobs_ended[state]++;
+    service_update_soon(service);
 }
 
-bool service_cancel(struct service *service, const char *job_id)
+void service_cancel(struct service *service, const char *job_id)
 {
-    struct job *job = store_sync_find(&service->sync, job_id);
-    if (!job || job_has_ended(job))
-        return false;
-    jobs_cut_off(service, job, JOB_CANCELLED, "the job was cancelled");
-    service_update(service);
-    return true;
+    struct job *job = queue_find(&service->queue, job_id);
+    if (job)
+        jobs_cut_off(service, job, JOB_CANCELLED, "the job was cancelled");
+}
+
+void service_release_job(struct service *service, const char *job_id)
+{
+    struct job *job = queue_find(&service->queue, job_id);
+    if (!job)
+        return;
+    jobs_cut_off(service, job, JOB_FAILED, "the command that had started it has gone");
+    job->users--;
+    service_update_soon(service);
+}
+
+bool service_is_diagnosing(const struct service *service)
+{
+    for (const struct job *job = service->queue.first; job; job = job->next)
+        if (job->request.origin == ORIGIN_DIAGNOSIS && !job_has_ended(job))
+            return true;
+    return false;
 }

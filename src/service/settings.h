@@ -3,6 +3,13 @@
 
 #include <stdbool.h>
 
+enum owner_kind {
+    OWNER_DAEMON,
+    OWNER_PRIVATE,   /* a command has started it, and it ends with its last client */
+    OWNER_INVENTORY, /* the same, but it only lists devices, and has no history */
+};
+extern const char *const owner_kind_names[];
+
 /* Text is owned, and never NULL. Durations are in seconds. */
 struct settings {
     char *listen;
@@ -22,11 +29,12 @@ struct settings {
     bool dcgm_names;
 
     double queue_size;
-    double max_parallel;
+    double max_parallel; /* 0 lets each job choose */
     char *default_device;
     double run_timeout_s;
     double stall_timeout_s;
-    double schedule_s; /* 0 for none */
+    double schedule_s;    /* 0 for none */
+    double deep_screen_s; /* likewise */
 
     char *system_dir;
     double history_size;
@@ -35,12 +43,12 @@ struct settings {
     double expected_gpus;
     double tolerance;
 
-    /* From the command line alone. */
-    char *state_dir;        /* "" if there is none that can be written */
-    char *history_name;     /* of the file in it */
-    char *daemon_state_dir; /* the system's, if it is not ours and is to be read; or "" */
-    char *cache_dir;        /* for the drivers' compilers; or "" */
-    bool uses_history;
+    /* From the command line alone. A stem is a path that the history's files add suffixes to. */
+    char *state_dir;      /* "" if there is none that can be written */
+    char *state_stem;     /* likewise */
+    char *system_stem;    /* the system's history, if it is not ours and is to be read; or "" */
+    char *cache_dir;      /* for the drivers' compilers; or "" */
+    bool names_state_dir; /* commands have to be told it, as it is none of the usual ones */
     bool try_contexts;
-    bool is_daemon;
+    enum owner_kind owner_kind;
 };

@@ -1,198 +1,251 @@
 #include "service/store_sync.h"
 
+#include "base/clock.h"
 #include "base/mem.h"
-#include "health/reason.h"
-#include "service/entry.h"
+#include "health/findings.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 enum {
     TICK_MS = 1000,
     MAX_QUERIES = 2, /* in a batch, as each answer may take megabytes until it is sent */
 };
 
-static struct entry *find_entry(const struct store_sync *sync, const char *id)
+static bool is_in_trouble(const struct store_sync *sync)
 {
-    struct entry *entry = sync->entries;
-    while (entry && strcasecmp(entry->job->id, id) != 0)
-        entry = entry->next;
-    return entry;
+    return sync->trouble.kind != TROUBLE_NONE;
 }
 
-struct job *store_sync_find(const struct store_sync *sync, const char *id)
+/* While the store fails, what has failed once is tried again only at each tick. */
+static bool has_news(const struct store_sync *sync)
 {
-    const struct entry *entry = find_entry(sync, id);
-    return entry ? entry->job : NULL;
+    bool news = sync->ledger.changes != sync->sent_ledger_changes ||
+                sync->events.changes != sync->sent_event_changes;
+    for (const struct job *job = sync->queue->first; job; job = job->next)
+        news |= job->version != job->stored_version && (job->held || !is_in_trouble(sync));
+    return news;
 }
 
-static bool has_fault(const struct ledger *changes)
+static void add_writes(struct store_sync *sync, struct batch *batch)
 {
-    LEDGER_EACH (finding, changes, NULL, RECORD_FINDING)
-        if (reason_is_fault(finding))
-            return true;
-    return false;
-}
-
-/* While the store fails, writes of jobs are tried again at each tick, or for a new one. */
-static bool has_writes(const struct store_sync *sync)
-{
-    bool changed = sync->has_read && sync->ledger.changes != sync->ledger.stored_changes;
-    bool urgent = sync->tick_due || !sync->trouble.code;
-    for (const struct entry *entry = sync->entries; entry; entry = entry->next) {
-        changed |= entry_has_news(entry);
-        urgent |= entry->job->held;
+    struct job_snapshot **end = &batch->jobs;
+    for (const struct job *job = sync->queue->first; job; job = job->next) {
+        if (job->version == job->stored_version)
+            continue;
+        *end = job_snapshot_take(job, job->stored_version);
+        end = &(*end)->next;
     }
-    return changed && (urgent || (sync->has_read && sync->ledger.changes != sync->tried_changes));
+    batch->events = event_log_copy_changes(&sync->events);
+    /* What was begun in ignorance of the stored ledger must not replace it. */
+    if (sync->state == SYNC_READ)
+        batch->records = ledger_copy_changes(&sync->ledger);
+    sync->sent_ledger_changes = sync->ledger.changes;
+    sync->sent_event_changes = sync->events.changes;
+}
+
+static void add_faults(struct store_sync *sync, struct batch *batch)
+{
+    if (sync->copied_changes == sync->ledger.changes)
+        return;
+    batch->fault_line = sync->describe_faults(sync->context);
+    if (!batch->fault_line)
+        return;
+    sync->copied_changes = sync->ledger.changes;
+    LEDGER_EACH (record, &sync->ledger, NULL, RECORD_FINDING) {
+        if (record->borrowed || reason_table[record->finding.reason].status != HEALTH_FAULTY)
+            continue;
+        const struct record *card = ledger_find(&sync->ledger, record->holder, RECORD_CARD, "");
+        if (card)
+            ledger_put(&batch->faults, card->holder, card);
+        ledger_put(&batch->faults, record->holder, record);
+    }
+}
+
+static struct query *take_queries(struct store_sync *sync)
+{
+    struct query *first = sync->asked;
+    struct query **rest = &first;
+    for (int i = 0; *rest && i < MAX_QUERIES; i++)
+        rest = &(*rest)->next;
+    sync->asked = *rest;
+    *rest = NULL;
+    return first;
+}
+
+static bool has_work(const struct store_sync *sync)
+{
+    return sync->is_wanted || sync->tick_due || sync->asked || has_news(sync);
 }
 
 static void send_batch(void *context)
 {
     struct store_sync *sync = context;
-    bool writes = has_writes(sync);
-    if (sync->batch || !(writes || sync->asked || sync->tick_due))
+    if (sync->batches_sent != sync->batches_done || !has_work(sync))
         return;
-    struct batch *batch = sync->batch = mem_alloc(sizeof *batch);
+    struct batch *batch = mem_alloc(sizeof *batch);
+    bool is_first = sync->state == SYNC_STARTING;
+    batch->load = sync->state != SYNC_READ && sync->tick_due;
     batch->tidy = sync->tick_due;
-    batch->probe =
-        sync->tick_due && (sync->trouble.code || (!sync->loaded && sync->settings->is_daemon));
-    sync->tick_due = false;
-    batch->queries = sync->asked;
-    struct query **rest = &batch->queries;
-    for (int i = 0; *rest && i < MAX_QUERIES; i++)
-        rest = &(*rest)->next;
-    sync->asked = *rest;
-    *rest = NULL;
-    struct job_row **last = &batch->jobs;
-    for (struct entry *entry = sync->entries; writes && entry; entry = entry->next)
-        if ((*last = entry_take_news(entry)))
-            last = &(*last)->next;
-    if (writes && sync->has_read) {
-        batch->records = ledger_copy_changes(&sync->ledger);
-        batch->holds_fault = has_fault(&batch->records);
-        sync->tried_changes = sync->ledger.changes;
+    batch->test_write =
+        sync->tick_due &&
+        (is_in_trouble(sync) || (is_first && sync->settings->owner_kind == OWNER_DAEMON));
+    if (!is_first && (sync->tick_due || sync->is_wanted || has_news(sync)))
+        add_writes(sync, batch);
+    if (!is_first) {
+        add_faults(sync, batch);
+        batch->queries = take_queries(sync);
     }
+    batch->is_awaited = sync->is_wanted;
+    sync->tick_due = false;
+    sync->is_wanted = is_first;
+    sync->batches_sent++;
     store_submit(sync->store, batch);
 }
 
-static void send_soon(struct store_sync *sync)
+void store_sync_send(struct store_sync *sync)
 {
     if (sync->store && !sync->soon.running)
         loop_start_timer(sync->loop, &sync->soon, 0);
 }
 
-void store_sync_refresh(struct store_sync *sync)
-{
-    sync->tick_due = true;
-    send_soon(sync);
-}
-
 static void tick(void *context)
 {
-    store_sync_refresh(context);
+    struct store_sync *sync = context;
+    sync->tick_due = true;
+    store_sync_send(sync);
 }
 
-/* The store has a running job as of its last result. If it has failed, it has even less. */
-static void bring_up_to_date(const struct store_sync *sync, cJSON *stored)
+uint64_t store_sync_flush(struct store_sync *sync)
 {
-    const struct job *job = store_sync_find(sync, json_text(stored, "id"));
-    if (job && sync->trouble.code) {
-        cJSON *current = json_member(stored, "results") ? job_to_json(job) : job_head_to_json(job);
-        cJSON *members = stored->child;
-        stored->child = current->child;
-        current->child = members;
-        cJSON_Delete(current);
-    } else if (job && strcmp(json_text(stored, "state"), job_state_names[JOB_RUNNING]) == 0) {
+    if (!sync->store)
+        return 0;
+    sync->is_wanted = true;
+    store_sync_send(sync);
+    return sync->batches_sent + 1;
+}
+
+/* The store has a running job as of its last result. While it fails, it may be further behind. */
+static cJSON *bring_up_to_date(const struct store_sync *sync, const cJSON *stored,
+                               struct result_choice choice)
+{
+    const struct job *job = queue_find(sync->queue, json_text(stored, "id"));
+    if (job && is_in_trouble(sync))
+        return job_to_json(job, choice);
+    if (job && strcmp(json_text(stored, "state"), job_state_names[JOB_RUNNING]) == 0)
         cJSON_SetNumberValue(json_member(stored, "progress"), job_progress(job));
+    return NULL;
+}
+
+static void amend_answer(const struct store_sync *sync, struct query *query)
+{
+    cJSON *list = json_member(query->answer, "jobs");
+    for (cJSON *listed = list ? list->child : NULL, *next = NULL; listed; listed = next) {
+        next = listed->next;
+        cJSON *current = bring_up_to_date(sync, listed, query->results);
+        if (current)
+            cJSON_ReplaceItemViaPointer(list, listed, current);
+    }
+    const struct job *job = query->kind == QUERY_JOB ? queue_find(sync->queue, query->id) : NULL;
+    if (!job || job->held)
+        return;
+    cJSON *current = query->answer ? bring_up_to_date(sync, query->answer, query->results)
+                                   : job_to_json(job, query->results);
+    if (current) {
+        cJSON_Delete(query->answer);
+        query->answer = current;
+        query->state = QUERY_ANSWERED;
     }
 }
 
-static void deliver(struct store_sync *sync, struct query *queries)
+static void deliver(const struct store_sync *sync, struct query *queries)
 {
     for (struct query *query = queries, *next = NULL; query; query = next) {
         next = query->next;
-        const struct job *job = query->kind == QUERY_JOB ? store_sync_find(sync, query->id) : NULL;
-        if (job && !job->held && !query->answer) /* the store has failed */
-            query->answer = job_to_json(job);
-        cJSON *listed = NULL;
-        cJSON *list = json_member(query->answer, "jobs");
-        cJSON_ArrayForEach (listed, list)
-            bring_up_to_date(sync, listed);
-        bring_up_to_date(sync, query->answer);
-        query->answered = true;
+        amend_answer(sync, query);
+        query->delivered = true;
         if (query->abandoned)
             store_sync_forget(query);
     }
 }
 
-/* True if the service has something to act on. */
-static bool settle_jobs(struct store_sync *sync, const struct batch *batch)
+/* A job from the API that could not be stored has been promised to nobody, and is dropped. */
+static void settle_jobs(struct store_sync *sync, const struct batch *batch)
 {
-    for (struct entry **link = &sync->entries; *link;) {
-        struct entry *entry = *link;
-        bool refused = entry->on_its_way && entry->job->held && !batch->written;
-        entry->job->held &= !entry->on_its_way;
-        entry_settle(entry, batch->written && !(batch->fresh && sync->loaded));
-        if (!refused) {
-            link = &entry->next;
-            continue;
+    for (const struct job_snapshot *sent = batch->jobs; sent; sent = sent->next) {
+        struct job *job = queue_find(sync->queue, sent->id);
+        if (job && batch->written) {
+            job->stored_version = sent->version;
+            job->held = false;
+        } else if (job && job->held && !job->users) {
+            queue_remove(sync->queue, job);
+            job_free(job);
         }
-        *link = entry->next;
-        sync->on_refused(sync->context, entry->job);
-        entry_free(entry);
     }
-    return batch->jobs;
 }
 
-static bool settle_ledger(struct store_sync *sync, struct batch *batch)
+static void adopt_ledger(struct store_sync *sync, struct loaded *loaded)
 {
-    if (batch->written && batch->records.count)
-        ledger_mark_stored(&sync->ledger, batch->records.changes);
-    /* A file that takes the place of a bad one starts with the verdicts that stand. */
-    if (batch->fresh && sync->has_read)
-        ledger_mark_all_changed(&sync->ledger);
-    if (batch->reloaded) {
-        /* Baselines that were begun in ignorance of the stored ones must not replace them. */
-        for (size_t i = 0; !sync->has_read && i < sync->ledger.count; i++)
-            if (sync->ledger.records[i]->kind != RECORD_FINDING)
-                sync->ledger.records[i]->change = 0;
-        sync->has_read = true;
-        ledger_adopt(&sync->ledger, &batch->stored);
-        sync->foreign_changes++;
+    struct ledger ledger = loaded->history;
+    loaded->history = (struct ledger){0};
+    if (sync->state == SYNC_STARTING)
+        known_cards_merge(&ledger, &loaded->faults, false);
+    /* Their events were lost with them, when the disk was full. */
+    LEDGER_EACH (record, &ledger, NULL, RECORD_FINDING) {
+        struct occasion at = {.ledger = &ledger,
+                              .events = &sync->events,
+                              .holder = record->holder,
+                              .wall_ms = record->finding.since_ms};
+        if (record->change)
+            findings_announce(&at, EVENT_RAISED, &record->finding);
     }
-    ledger_adopt(&sync->system, &batch->system);
-    sync->daemon_runs = batch->daemon_runs;
-    return batch->reloaded;
+    known_cards_merge(&ledger, &sync->ledger, false);
+    known_cards_merge(&ledger, &loaded->system, true);
+    ledger_free(&sync->ledger);
+    sync->ledger = ledger;
+    sync->sent_ledger_changes = ledger.stored_changes;
+    sync->copied_changes = UINT64_MAX;
+    sync->system_trouble = loaded->system_trouble;
+    sync->state = loaded->has_history ? SYNC_READ : SYNC_UNREAD;
 }
 
-static bool replace_error(struct error *error, const struct error *with)
+/* A file that takes the place of another starts with all that we still know. */
+static void send_all_again(struct store_sync *sync)
 {
-    bool changed = error->code != with->code;
-    *error = *with;
-    return changed;
+    ledger_mark_all_changed(&sync->ledger);
+    for (struct job *job = sync->queue->first; job; job = job->next)
+        job->stored_version = 0;
 }
 
 static void take_batch(void *context, struct batch *batch)
 {
     struct store_sync *sync = context;
-    sync->batch = NULL;
+    sync->batches_done++;
     if (batch->tidy) /* counted from here, or a slow disk would never be left idle */
         loop_start_timer(sync->loop, &sync->tick, TICK_MS);
     /* Reads work on a full disk, so only a write shows that it has room again. */
-    bool proves_nothing = !batch->error.code && !batch->jobs && !batch->records.count &&
-                          !batch->fresh && !batch->probe;
-    bool changed = !proves_nothing && replace_error(&sync->trouble, &batch->error);
-    changed |=
-        replace_error(&sync->unreadable, batch->readable ? &batch->unreadable : &batch->error);
-    changed |= settle_jobs(sync, batch);
-    changed |= settle_ledger(sync, batch);
-    changed |= !sync->loaded;
-    sync->loaded = true;
+    enum trouble_kind old_trouble = sync->trouble.kind;
+    if (batch->trouble.kind != TROUBLE_NONE || batch_has_writes(batch) || batch->test_write)
+        sync->trouble = batch->trouble;
+    settle_jobs(sync, batch);
+    if (batch->written && batch->events)
+        event_log_mark_stored(&sync->events, sync->sent_event_changes, clock_wall_ms());
+    if (batch->written && batch->records.changes)
+        ledger_mark_stored(&sync->ledger, batch->records.changes);
+    if (batch->reopened && sync->state == SYNC_READ)
+        send_all_again(sync);
+    bool is_loaded = batch->load && (batch->loaded.has_history || sync->state == SYNC_STARTING);
+    if (is_loaded)
+        adopt_ledger(sync, &batch->loaded);
     deliver(sync, batch->queries);
+    bool is_news = batch->queries || batch_has_writes(batch) || batch->is_awaited ||
+                   old_trouble != sync->trouble.kind;
     batch_free(batch);
-    (changed ? sync->on_change : sync->on_answer)(sync->context);
-    send_soon(sync);
+    if (is_loaded)
+        sync->on_load(sync->context);
+    else if (is_news)
+        sync->on_change(sync->context);
+    store_sync_send(sync);
 }
 
 void store_sync_start(struct store_sync *sync)
@@ -200,48 +253,20 @@ void store_sync_start(struct store_sync *sync)
     const struct settings *settings = sync->settings;
     sync->tick = (struct loop_timer){.on_due = tick, .context = sync};
     sync->soon = (struct loop_timer){.on_due = send_batch, .context = sync};
-    sync->loaded = !settings->uses_history;
-    if (sync->loaded)
+    if (settings->owner_kind == OWNER_INVENTORY)
         return;
-    sync->store =
-        store_start(sync->loop,
-                    &(struct store_options){settings->state_dir, settings->history_name,
-                                            settings->daemon_state_dir, settings->is_daemon,
-                                            settings->history_size, settings->history_age_s},
-                    take_batch, sync);
-    store_sync_refresh(sync);
-}
-
-void store_sync_add(struct store_sync *sync, struct job *job)
-{
-    struct entry **link = &sync->entries;
-    while (*link)
-        link = &(*link)->next;
-    *link = entry_new(job);
-}
-
-void store_sync_send(struct store_sync *sync)
-{
-    for (struct entry **link = &sync->entries; *link;) {
-        struct entry *entry = *link;
-        enum origin origin = entry->job->request.origin;
-        /* Nobody was promised a scheduled job, and they would pile up while the store fails. */
-        bool done_with =
-            entry_is_stored(entry) || (origin == ORIGIN_SCHEDULE && sync->trouble.code &&
-                                       !entry->on_its_way && !entry->ever_stored);
-        if (job_has_ended(entry->job) && origin != ORIGIN_COMMAND && done_with) {
-            *link = entry->next;
-            entry_free(entry);
-        } else {
-            link = &entry->next;
-        }
-    }
-    send_soon(sync);
+    struct store_options options = {.stem = settings->state_stem,
+                                    .system_stem = settings->system_stem,
+                                    .is_daemon = settings->owner_kind == OWNER_DAEMON,
+                                    .max_jobs = (int64_t)settings->history_size,
+                                    .max_age_ms = (int64_t)(settings->history_age_s * 1000)};
+    sync->store = store_start(sync->loop, &options, take_batch, sync);
+    tick(sync);
 }
 
 bool store_sync_is_idle(const struct store_sync *sync)
 {
-    return !sync->store || !(sync->batch || sync->asked || sync->tick_due || has_writes(sync));
+    return !sync->store || (sync->batches_sent == sync->batches_done && !has_work(sync));
 }
 
 struct query *store_sync_ask(struct store_sync *sync, const struct query *question)
@@ -249,18 +274,18 @@ struct query *store_sync_ask(struct store_sync *sync, const struct query *questi
     struct query *query = mem_alloc(sizeof *query);
     *query = *question;
     /* One job is a small answer that a 202 may hang on, so it goes before the pages. */
-    struct query **link = &sync->asked;
-    while (*link && (query->kind != QUERY_JOB || (*link)->kind == QUERY_JOB))
-        link = &(*link)->next;
-    query->next = *link;
-    *link = query;
-    send_soon(sync);
+    struct query **place = &sync->asked;
+    while (*place && (query->kind != QUERY_JOB || (*place)->kind == QUERY_JOB))
+        place = &(*place)->next;
+    query->next = *place;
+    *place = query;
+    store_sync_send(sync);
     return query;
 }
 
 void store_sync_forget(struct query *query)
 {
-    if (query && query->answered) {
+    if (query && query->delivered) {
         cJSON_Delete(query->answer);
         free(query);
     } else if (query) {
@@ -270,17 +295,23 @@ void store_sync_forget(struct query *query)
 
 void store_sync_report(const struct store_sync *sync, struct problems *problems)
 {
-    static const char *const hints[][2] = {
-        {"history_unwritable", "Make room on its disk, or mend its owner and mode. Until then the "
-                               "API takes no jobs. It is tried again by itself."},
-        {"history_damaged", "It is left as it is. Move it and its -wal file elsewhere, and a new "
-                            "history starts by itself; sqlite3's .recover may save the old one."},
-        {"history_too_new", "It is left as it is. Run the newer clvitals, or move the file and its "
-                            "-wal file elsewhere to start a new history."},
+    static const struct {
+        const char *code;
+        const char *hint;
+    } troubles[] = {
+        [TROUBLE_UNWRITABLE] = {"history_unwritable",
+                                "Make room on its disk, or mend its owner and mode. Until then the "
+                                "API takes no jobs. It is tried again by itself."},
+        [TROUBLE_DAMAGED] = {"history_damaged",
+                             "It is left as it is. Move it and its -wal and -shm files elsewhere, "
+                             "and a new history starts by itself; or restore a backup."},
+        [TROUBLE_TOO_NEW] = {"history_too_new",
+                             "It is left as it is. Run the newer clvitals, or move the file and "
+                             "its -wal and -shm files elsewhere to start a new history."},
     };
-    for (size_t i = 0; sync->trouble.code && i < COUNT_OF(hints); i++)
-        if (strcmp(sync->trouble.code, hints[i][0]) == 0)
-            problems_add(problems, hints[i][0], hints[i][1], "%s", sync->trouble.message);
+    if (is_in_trouble(sync))
+        problems_add(problems, troubles[sync->trouble.kind].code, troubles[sync->trouble.kind].hint,
+                     "%s", sync->trouble.message);
     if (sync->store && !sync->settings->state_dir[0])
         problems_add(problems, "no_state_dir", "Give --state-dir a directory that can be written.",
                      "there is no state directory, so jobs and verdicts end with this process");
@@ -293,10 +324,6 @@ void store_sync_free(struct store_sync *sync)
     if (sync->store)
         store_stop(sync->store);
     deliver(sync, sync->asked);
-    for (struct entry *entry = sync->entries, *next = NULL; entry; entry = next) {
-        next = entry->next;
-        entry_free(entry);
-    }
     ledger_free(&sync->ledger);
-    ledger_free(&sync->system);
+    event_list_free(sync->events.first);
 }

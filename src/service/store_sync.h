@@ -1,62 +1,60 @@
-/* Keeps the store in step with this process's jobs and ledger, and answers questions about jobs.
- * An answer never shows what a crash could take back, unless the store cannot be written. */
+/* Keeps the store in step with the owner's jobs, events and ledger, and passes questions to it. An
+ * answer never shows what a crash could take back, unless the store cannot be written. */
 #pragma once
 
 #include "model/problem.h"
+#include "model/queue.h"
 #include "service/settings.h"
 #include "store/store.h"
-
-struct entry;
 
 struct store_sync {
     struct loop *loop;
     const struct settings *settings;
-    loop_callback *on_change; /* in the ledger, the problems, or a job's being held */
-    loop_callback *on_answer;
-    /* A held job could not be stored. It is freed when this returns. */
-    void (*on_refused)(void *context, struct job *job);
+    struct queue *queue;
+    loop_callback *on_change; /* in the trouble or a job's being held, or an answer has come */
+    loop_callback *on_load;   /* the ledger has been replaced */
+    /* The first line of the copy of the faults, which the caller frees; NULL if it is too early. */
+    char *(*describe_faults)(void *context);
     void *context;
 
     struct ledger ledger;
-    struct ledger system;     /* the system's daemon's, for a command with a directory of its own */
-    bool loaded;              /* the store has answered once */
-    bool has_read;            /* and the ledger was read from it */
-    struct error trouble;     /* with the store */
-    struct error unreadable;  /* why stored verdicts may be missing */
-    bool daemon_runs;         /* in another process */
-    uint64_t foreign_changes; /* goes up when another process has changed the store */
+    struct event_log events;
+    enum {
+        SYNC_STARTING,
+        SYNC_UNREAD, /* the history cannot be read, so the ledger has only what we have seen */
+        SYNC_READ,
+    } state;
+    struct trouble trouble;
+    struct trouble system_trouble; /* with the system's history, where it is not ours */
+    uint64_t batches_sent;
+    uint64_t batches_done;
 
     struct store *store;
-    struct entry *entries;
     struct query *asked;
-    struct batch *batch;    /* the one that is out */
-    uint64_t tried_changes; /* of the ledger */
+    bool is_wanted; /* a batch is to go even if it has nothing to write */
     bool tick_due;
+    uint64_t sent_ledger_changes;
+    uint64_t sent_event_changes;
+    uint64_t copied_changes; /* the ledger's count when its faults were last copied */
     struct loop_timer tick;
     struct loop_timer soon;
 };
 
-/* The first six members must be set. */
+/* The members up to `context` must be set. */
 void store_sync_start(struct store_sync *sync);
 
-/* Takes over a job. One from a command stays until the end; others are freed by store_sync_send()
- * once they have ended and are stored. */
-void store_sync_add(struct store_sync *sync, struct job *job);
-
-/* A job of this process that is still in memory, by id in any letter case; or NULL. */
-struct job *store_sync_find(const struct store_sync *sync, const char *id);
-
-/* Sends the store what has changed. No job that has ended may still be in use. */
+/* Sends the store what has changed. */
 void store_sync_send(struct store_sync *sync);
 
-/* Looks at the store again, for what other processes have done. */
-void store_sync_refresh(struct store_sync *sync);
+/* Returns the count that batches_done will reach when all that is known now is stored, or has
+ * failed to be. */
+uint64_t store_sync_flush(struct store_sync *sync);
 
 /* Whether nothing is on its way to the store. */
 bool store_sync_is_idle(const struct store_sync *sync);
 
-/* The query's `answered` is set before an on_answer or on_change. The caller calls
- * store_sync_forget(), at any time. */
+/* The query's `delivered` is set before an on_change. The caller calls store_sync_forget(), at any
+ * time. */
 struct query *store_sync_ask(struct store_sync *sync, const struct query *question);
 void store_sync_forget(struct query *query);
 

@@ -1,26 +1,29 @@
 #include "store/database.h"
 
+#include "base/text.h"
+
 #include <assert.h>
 #include <stdarg.h>
 #include <string.h>
 
 bool database_ok(const struct database *database)
 {
-    return database->handle && !database->error.code;
+    return database->handle && database->trouble.kind == TROUBLE_NONE;
 }
 
-void database_condemn(struct database *database, const char *code, const char *why)
+void database_give_up(struct database *database, enum trouble_kind kind, const char *why)
 {
-    error_set(&database->error, code, "%s %s", database->path, why);
-    database->sentence = database->error;
-    database->condemned = true;
+    database->trouble.kind = kind;
+    text_format(database->trouble.message, MESSAGE_SIZE, "%s %s", database->path, why);
+    database->lasting_trouble = database->trouble;
     /* Closing would otherwise copy the log into the file. */
     sqlite3_db_config(database->handle, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
 }
 
 void database_note(struct database *database, int code)
 {
-    if (database->error.code || code == SQLITE_OK || code == SQLITE_ROW || code == SQLITE_DONE)
+    if (database->trouble.kind != TROUBLE_NONE || code == SQLITE_OK || code == SQLITE_ROW ||
+        code == SQLITE_DONE)
         return;
     const char *message = sqlite3_errmsg(database->handle);
     int system = code == SQLITE_IOERR || code == SQLITE_CANTOPEN
@@ -28,13 +31,20 @@ void database_note(struct database *database, int code)
                      : 0;
     /* Our statements are sound, so a plain error means that the tables are not ours. */
     if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB || code == SQLITE_ERROR) {
-        struct error why;
-        error_set(&why, "", "is damaged (%s)", message);
-        database_condemn(database, "history_damaged", why.message);
+        char why[MESSAGE_SIZE];
+        text_format(why, sizeof why, "is damaged (%s)", message);
+        database_give_up(database, TROUBLE_DAMAGED, why);
     } else {
-        error_set(&database->error, "history_unwritable", "%s cannot be used (%s%s%s)",
-                  database->path, message, system ? ": " : "", system ? strerror(system) : "");
+        database->trouble.kind = TROUBLE_UNWRITABLE;
+        text_format(database->trouble.message, MESSAGE_SIZE, "%s cannot be used (%s%s%s)",
+                    database->path, message, system ? ": " : "", system ? strerror(system) : "");
     }
+}
+
+void database_execute(struct database *database, const char *script)
+{
+    if (database_ok(database))
+        database_note(database, sqlite3_exec(database->handle, script, NULL, NULL, NULL));
 }
 
 static sqlite3_stmt *prepare(struct database *database, const char *sql, const char *types,
@@ -42,12 +52,10 @@ static sqlite3_stmt *prepare(struct database *database, const char *sql, const c
 {
     if (!database_ok(database))
         return NULL;
-    size_t at = 0;
-    while (database->statements[at].sql && database->statements[at].sql != sql)
-        at++;
-    assert(at + 1 < MAX_STATEMENTS);
-    sqlite3_stmt **statement = &database->statements[at].statement;
-    database->statements[at].sql = sql;
+    sqlite3_stmt **statement = database->statements;
+    while (*statement && strcmp(sqlite3_sql(*statement), sql) != 0)
+        statement++;
+    assert(statement + 1 < database->statements + MAX_STATEMENTS);
     if (!*statement)
         database_note(database, sqlite3_prepare_v2(database->handle, sql, -1, statement, NULL));
     for (int i = 0; *statement && types[i]; i++)
@@ -105,7 +113,7 @@ void database_finish(struct database *database)
 void database_close(struct database *database)
 {
     for (size_t i = 0; i < MAX_STATEMENTS; i++)
-        sqlite3_finalize(database->statements[i].statement);
+        sqlite3_finalize(database->statements[i]);
     memset(database->statements, 0, sizeof database->statements);
     sqlite3_close(database->handle);
     database->handle = NULL;

@@ -1,15 +1,15 @@
-/* A connection to one history file. After a failure every call does nothing, until the error's
- * code is set back to NULL. For src/store alone. */
+/* A connection to one history file. After a failure every call does nothing, until the trouble is
+ * set back to none. For src/store alone. */
 #pragma once
 
-#include "base/error.h"
+#include "store/trouble.h"
 
 #include <sqlite3.h>
 #include <stdint.h>
 #include <sys/types.h>
 
 enum {
-    MAX_STATEMENTS = 48
+    MAX_STATEMENTS = 96
 };
 
 /* Zeroed, with a path, is closed. */
@@ -17,29 +17,29 @@ struct database {
     char *path;
     sqlite3 *handle;
     ino_t inode;
-    struct error error;
-    bool condemned; /* damaged or newer: it is not touched again unless the file is another */
-    struct error sentence;
-    struct {
-        const char *sql;
-        sqlite3_stmt *statement;
-    } statements[MAX_STATEMENTS];
+    int format; /* 0 while the file has no tables */
+    struct trouble trouble;
+    /* A damaged or newer file is not touched again, unless another file takes its place. */
+    struct trouble lasting_trouble;
+    sqlite3_stmt *statements[MAX_STATEMENTS];
 };
 
-/* schema.c: opens the file unless it is open and still in its place, and brings its tables up to
- * date. True if it was opened now. A read-only file that has no tables yet stays closed. */
+/* opening.c: opens the file unless it is open and still in its place. True if it was opened now. */
 bool database_open(struct database *database, bool writable);
-/* Fails if a newer clvitals has changed the tables. */
-void database_check_version(struct database *database);
+/* Sets database->format, and fails if the file is not ours or is from a newer clvitals. */
+void database_read_format(struct database *database);
 void database_close(struct database *database);
 
 bool database_ok(const struct database *database);
-/* Turns SQLite's code into the error, unless it is no failure or there is one already. */
+/* Turns SQLite's code into the trouble, unless it is no failure or there is one already. */
 void database_note(struct database *database, int code);
-void database_condemn(struct database *database, const char *code, const char *why);
+void database_give_up(struct database *database, enum trouble_kind kind, const char *why);
 
-/* In these, `sql` is a literal and is compiled once. Each letter of `types` binds an argument: t
- * for text, which must last until the last row, and i for an int64_t. */
+/* Runs statements that take no arguments. */
+void database_execute(struct database *database, const char *script);
+
+/* In these, each distinct `sql` is compiled once. Each letter of `types` binds an argument: t for
+ * text, which must last until the last row, and i for an int64_t. */
 sqlite3_stmt *database_select(struct database *database, const char *sql, const char *types, ...);
 /* Steps to the next row. A caller that stops early calls sqlite3_reset(). */
 bool database_next(struct database *database, sqlite3_stmt *rows);

@@ -1,27 +1,15 @@
-/* Opening a history file, and the tables in it. */
-#include "store/database.h"
+/* The tables of each format, and the steps from one to the next. Once released, a step never
+ * changes: a change is a new step. */
+#include "store/schema.h"
 
-#include "base/mem.h"
+#include "store/format1.h"
+#include "store/records.h"
 
-#include <fcntl.h>
-#include <libgen.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
-enum {
-    APPLICATION_ID = 0x636c7669, /* "clvi" */
-    BUSY_LIMIT_MS = 5000,
-    LARGEST_CHECKED_BYTES = 16 << 20, /* in a larger file, damage shows when it is reached */
-};
-
-/* Each takes the file from the version of its position to the next. Once released, an entry never
- * changes: a change is a new entry. */
-static const char *const migrations[] = {
-    /* `head` and `text` are JSON as the API shows it. `owner` is the claim (claims.h) of the
-     * process that runs the job, until it ends. */
+static const char format_1[] =
+    /* `head` and `text` are JSON as the API shows it. `owner` names the process that runs the
+     * job, until it ends. */
     "CREATE TABLE jobs (number INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE COLLATE NOCASE,"
     "  created_ms INTEGER NOT NULL, state TEXT NOT NULL, owner INTEGER, head TEXT NOT NULL);"
     "CREATE INDEX open_jobs ON jobs (owner) WHERE owner IS NOT NULL;"
@@ -41,142 +29,164 @@ static const char *const migrations[] = {
     "  PRIMARY KEY (device, kind, key)) WITHOUT ROWID;"
     /* The daemon's limits, which commands with other settings must not undercut. */
     "CREATE TABLE retention (max_jobs INTEGER NOT NULL, max_age_ms INTEGER NOT NULL);"
-    "INSERT INTO retention VALUES (0, 0);",
-};
+    "INSERT INTO retention VALUES (0, 0);";
 
-static void execute(struct database *database, const char *script)
+#define MS_OF(time) "CAST(round((julianday(" time ") - 2440587.5) * 86400000) AS INTEGER)"
+
+static const char format_2_jobs[] =
+    "ALTER TABLE jobs ADD workload TEXT; ALTER TABLE jobs ADD selector TEXT;"
+    "ALTER TABLE jobs ADD params TEXT; ALTER TABLE jobs ADD force INTEGER;"
+    "ALTER TABLE jobs ADD origin TEXT; ALTER TABLE jobs ADD progress REAL;"
+    "ALTER TABLE jobs ADD started_ms INTEGER; ALTER TABLE jobs ADD finished_ms INTEGER;"
+    "ALTER TABLE jobs ADD error_code TEXT; ALTER TABLE jobs ADD error_message TEXT;"
+    "UPDATE jobs SET workload = head ->> '$.workload', selector = head ->> '$.device',"
+    "  params = head -> '$.params', force = head ->> '$.force', origin = head ->> '$.origin',"
+    "  progress = head ->> '$.progress', error_code = head ->> '$.error.code',"
+    "  error_message = head ->> '$.error.message', head = '',"
+    "  started_ms = " MS_OF(
+        "head ->> '$.started_at'") ","
+                                   "  finished_ms = " MS_OF(
+                                       "head ->> '$.finished_at'") ";"
+                                                                   "DROP INDEX open_jobs; ALTER "
+                                                                   "TABLE jobs DROP owner; ALTER "
+                                                                   "TABLE jobs DROP head;"
+                                                                   "CREATE INDEX open_jobs ON jobs "
+                                                                   "(number) WHERE state IN "
+                                                                   "('queued', 'running');"
+                                                                   "ALTER TABLE listings RENAME TO "
+                                                                   "job_filters;"
+                                                                   /* Until a run has ended, its row
+                                                                      is the result that it is to
+                                                                      have after a crash. */
+                                                                   "CREATE TABLE runs (job INTEGER "
+                                                                   "NOT NULL REFERENCES jobs ON "
+                                                                   "DELETE CASCADE,"
+                                                                   "  position INTEGER NOT NULL, "
+                                                                   "ended INTEGER NOT NULL, device "
+                                                                   "TEXT NOT NULL COLLATE NOCASE,"
+                                                                   "  uuid TEXT, serial TEXT, "
+                                                                   "workload TEXT NOT NULL, label "
+                                                                   "TEXT, unit TEXT, started_ms "
+                                                                   "INTEGER,"
+                                                                   "  finished_ms INTEGER, status "
+                                                                   "TEXT, blame TEXT, value REAL, "
+                                                                   "median_s REAL, min_s REAL,"
+                                                                   "  max_s REAL, samples REAL, "
+                                                                   "host_timer INTEGER, build_s "
+                                                                   "REAL, max_error REAL, "
+                                                                   "tolerance REAL,"
+                                                                   "  baseline REAL, ceiling REAL, "
+                                                                   "speed TEXT, params TEXT, "
+                                                                   "details TEXT, conditions TEXT,"
+                                                                   "  message TEXT, UNIQUE (job, "
+                                                                   "position));"
+                                                                   "INSERT INTO runs SELECT job, "
+                                                                   "position, ended, device, NULL, "
+                                                                   "NULL, workload,"
+                                                                   "  text ->> '$.label', text ->> "
+                                                                   "'$.unit', NULL, NULL, text ->> "
+                                                                   "'$.status', 'nobody',"
+                                                                   "  text ->> '$.value', text ->> "
+                                                                   "'$.seconds.median', text ->> "
+                                                                   "'$.seconds.min',"
+                                                                   "  text ->> '$.seconds.max', "
+                                                                   "text ->> '$.samples', text ->> "
+                                                                   "'$.timer' IS 'host',"
+                                                                   "  text ->> '$.build_seconds', "
+                                                                   "text ->> '$.max_error', text "
+                                                                   "->> '$.tolerance',"
+                                                                   "  text ->> '$.baseline', text "
+                                                                   "->> '$.ceiling', 'not_judged', "
+                                                                   "text -> '$.params',"
+                                                                   "  text -> '$.details', "
+                                                                   "nullif(text -> '$.conditions', "
+                                                                   "'null'), text ->> '$.message'"
+                                                                   "  FROM results;"
+                                                                   "DROP TABLE results;"
+                                                                   "CREATE INDEX runs_by_case ON "
+                                                                   "runs (device, workload, job, "
+                                                                   "position);"
+                                                                   /* The latest time that is
+                                                                      believed; see tidying.c. */
+                                                                   "ALTER TABLE retention ADD "
+                                                                   "clock_ms INTEGER NOT NULL "
+                                                                   "DEFAULT 0;"
+                                                                   "CREATE TABLE events (number "
+                                                                   "INTEGER PRIMARY KEY, id TEXT "
+                                                                   "NOT NULL UNIQUE COLLATE NOCASE,"
+                                                                   "  kind TEXT, time_ms INTEGER, "
+                                                                   "count INTEGER, last_ms "
+                                                                   "INTEGER, device TEXT COLLATE "
+                                                                   "NOCASE,"
+                                                                   "  uuid TEXT COLLATE NOCASE, "
+                                                                   "serial TEXT COLLATE NOCASE, "
+                                                                   "code TEXT, message TEXT, actor "
+                                                                   "TEXT,"
+                                                                   "  note TEXT);"
+                                                                   "CREATE INDEX events_by_kind ON "
+                                                                   "events (kind, number);"
+                                                                   "CREATE TABLE write_test "
+                                                                   "(filling BLOB);";
+
+#define RECORD_TABLE(name, columns)                                                                \
+    "CREATE TABLE " name " (holder TEXT, key TEXT, " columns ", PRIMARY KEY (holder, key));"
+#define CAUSE "cause TEXT, cause_value REAL, cause_most REAL, old_driver TEXT, new_driver TEXT"
+
+// clang-format off
+static const char format_2_records[] =
+    RECORD_TABLE("cards",
+        "unique_id TEXT, serial TEXT, vendor TEXT, listed_uuid TEXT, listed_model TEXT,"
+        "pci_model TEXT, device TEXT, presence TEXT, is_gpu INTEGER, name TEXT, pci_address TEXT,"
+        "driver_version TEXT, verified_ms INTEGER, verified_without_sensors INTEGER,"
+        "checked_ms INTEGER, tried_ms INTEGER, deep_screened_ms INTEGER, operations_screened REAL,"
+        "boot_id TEXT, energy_j REAL, recovery_action REAL, most_nvlinks REAL,"
+        "nvlinks_accepted INTEGER")
+    RECORD_TABLE("findings",
+        "reason TEXT, action TEXT, since_ms INTEGER, relapses INTEGER, job TEXT, what TEXT,"
+        "value REAL, limit_value REAL, ratio REAL, detail TEXT, only_detail INTEGER," CAUSE)
+    RECORD_TABLE("remedies", "action TEXT, time_ms INTEGER, relapses INTEGER")
+    RECORD_TABLE("tallies", "start_ms INTEGER, start_total REAL, count INTEGER")
+    RECORD_TABLE("baselines",
+        "label TEXT, workload TEXT, version INTEGER, params TEXT, listing TEXT, part TEXT,"
+        "value REAL, set_ms INTEGER, driver_version TEXT, recent REAL, before_recent REAL,"
+        "latest REAL, latest_ms INTEGER, latest_pass_s REAL, latest_by_host_timer INTEGER,"
+        "latest_crowded INTEGER, latest_power_limit_w REAL, latest_driver TEXT," CAUSE)
+    RECORD_TABLE("scores",
+        "workload TEXT, listing TEXT, part TEXT, value REAL, time_ms INTEGER,"
+        "baseline_ratio REAL, ceiling_ratio REAL")
+    RECORD_TABLE("slots",
+        "widest_lanes REAL, fastest_generation REAL, accepted_lanes REAL, accepted_generation REAL")
+    RECORD_TABLE("boots", "id TEXT, log_sequence INTEGER")
+    "DROP TABLE records;";
+// clang-format on
+
+void schema_read_ledger(struct database *database, struct ledger *ledger)
 {
-    if (database_ok(database))
-        database_note(database, sqlite3_exec(database->handle, script, NULL, NULL, NULL));
+    if (database->format == 1)
+        format1_read_ledger(database, ledger);
+    else if (database->format == CURRENT_FORMAT)
+        records_read(database, ledger);
 }
 
-static size_t read_version(struct database *database)
+void schema_upgrade(struct database *database)
 {
-    /* One statement, so that all three are from before another process's migration or after it. */
-    sqlite3_stmt *rows =
-        database_select(database,
-                        "SELECT user_version, application_id, (SELECT count(*) FROM sqlite_schema)"
-                        "  FROM pragma_user_version, pragma_application_id",
-                        "");
-    if (!database_next(database, rows))
-        return 0;
-    int version = sqlite3_column_int(rows, 0);
-    bool ours = sqlite3_column_int(rows, 1) == APPLICATION_ID && version > 0;
-    bool empty = !version && !sqlite3_column_int(rows, 2);
-    sqlite3_reset(rows);
-    char why[128];
-    snprintf(why, sizeof why, "is from a newer clvitals: its format is %d, and ours is %zu",
-             version, COUNT_OF(migrations));
-    if (version > (int)COUNT_OF(migrations))
-        database_condemn(database, "history_too_new", why);
-    else if (!ours && !empty)
-        database_condemn(database, "history_damaged", "is not a history of clvitals");
-    return (size_t)version;
-}
-
-void database_check_version(struct database *database)
-{
-    read_version(database);
-}
-
-static void migrate(struct database *database)
-{
+    if (database->format == CURRENT_FORMAT)
+        return;
+    /* One transaction, so that a crash leaves the old format whole. */
     database_run(database, "BEGIN IMMEDIATE", "");
-    for (size_t next = read_version(database); next < COUNT_OF(migrations); next++)
-        execute(database, migrations[next]);
+    if (database->format == 0)
+        database_execute(database, format_1);
+    struct ledger ledger = {0};
+    format1_read_ledger(database, &ledger);
+    database_execute(database, format_2_jobs);
+    database_execute(database, format_2_records);
+    records_write(database, &ledger);
+    ledger_free(&ledger);
     char stamp[96];
-    snprintf(stamp, sizeof stamp, "PRAGMA application_id = %d; PRAGMA user_version = %zu",
-             APPLICATION_ID, COUNT_OF(migrations));
-    execute(database, stamp);
+    snprintf(stamp, sizeof stamp, "PRAGMA application_id = %d; PRAGMA user_version = %d",
+             APPLICATION_ID, CURRENT_FORMAT);
+    database_execute(database, stamp);
     database_finish(database);
-}
-
-/* Two processes that switch a new file to the log at once get no wait from SQLite's busy handler.
- */
-static void use_log(struct database *database)
-{
-    int code = SQLITE_BUSY;
-    for (int tries = 0; database_ok(database) && code == SQLITE_BUSY && tries < 50; tries++) {
-        usleep(tries ? 10000 : 0);
-        code = sqlite3_exec(database->handle, "PRAGMA journal_mode = WAL", NULL, NULL, NULL);
-    }
-    database_note(database, code);
-}
-
-static void prepare_for_writing(struct database *database, off_t bytes)
-{
-    size_t version = read_version(database);
-    if (bytes <= LARGEST_CHECKED_BYTES &&
-        database_run(database, "SELECT quick_check != 'ok' FROM pragma_quick_check(1)", ""))
-        database_condemn(database, "history_damaged", "is damaged (it fails its integrity check)");
-    use_log(database);
-    execute(database, "PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;"
-                      "PRAGMA journal_size_limit = 4194304");
-    if (version < COUNT_OF(migrations))
-        migrate(database);
-}
-
-/* A file that root made in the daemon's directory would lock the daemon out. SQLite gives the files
- * beside it the same owner. */
-static void create_for_owner(const char *path)
-{
-    char *copy = mem_strdup(path);
-    struct stat directory;
-    int fd = geteuid() == 0 && stat(dirname(copy), &directory) == 0
-                 ? open(path, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0644)
-                 : -1;
-    if (fd >= 0 && fchown(fd, directory.st_uid, directory.st_gid) != 0)
-        unlink(path);
-    if (fd >= 0)
-        close(fd);
-    free(copy);
-}
-
-/* SQLite opens a file that it cannot write for reading, and does not look again. */
-static bool has_become_writable(const struct database *database)
-{
-    return database->handle && sqlite3_db_readonly(database->handle, "main") == 1 &&
-           access(database->path, W_OK) == 0;
-}
-
-static bool is_same_file(const struct database *database)
-{
-    struct stat file;
-    return database->path[0] != '/' ||
-           (stat(database->path, &file) == 0 && file.st_ino == database->inode);
-}
-
-bool database_open(struct database *database, bool writable)
-{
-    database->error.code = NULL;
-    if ((database->handle || database->condemned) && is_same_file(database) &&
-        !(writable && has_become_writable(database))) {
-        if (database->condemned)
-            database->error = database->sentence;
-        return false;
-    }
-    database_close(database);
-    database->condemned = false;
-    if (writable && database->path[0] == '/')
-        create_for_owner(database->path);
-    int mode = writable ? SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE : SQLITE_OPEN_READONLY;
-    database_note(database, sqlite3_open_v2(database->path, &database->handle,
-                                            mode | SQLITE_OPEN_NOFOLLOW, NULL));
-    struct stat file = {0};
-    stat(database->path, &file);
-    database->inode = file.st_ino;
-    if (database_ok(database)) {
-        sqlite3_busy_timeout(database->handle, BUSY_LIMIT_MS);
-        /* Root opens files that the daemon's user can write. */
-        sqlite3_db_config(database->handle, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
-        sqlite3_db_config(database->handle, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
-        /* Users who cannot write the directory can read the file only while its log is there. */
-        sqlite3_file_control(database->handle, "main", SQLITE_FCNTL_PERSIST_WAL, &(int){1});
-    }
-    execute(database, "PRAGMA cache_size = -256");
-    if (writable)
-        prepare_for_writing(database, file.st_size);
-    if ((!writable && !read_version(database)) || (database->error.code && !database->condemned))
-        database_close(database);
-    return database_ok(database);
+    if (database_ok(database))
+        database->format = CURRENT_FORMAT;
 }

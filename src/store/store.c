@@ -1,9 +1,14 @@
 #include "store/store.h"
 
-#include "base/buffer.h"
 #include "base/mem.h"
-#include "store/claims.h"
-#include "store/tables.h"
+#include "base/text.h"
+#include "model/known_card.h"
+#include "store/events.h"
+#include "store/fault_file.h"
+#include "store/jobs.h"
+#include "store/records.h"
+#include "store/schema.h"
+#include "store/tidying.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -13,8 +18,6 @@
 #include <stdlib.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
-
-const char history_file_name[] = "history.db";
 
 struct store {
     struct loop *loop;
@@ -30,127 +33,125 @@ struct store {
     /* The thread's. */
     struct store_options options;
     struct database database;
-    int claims;
-    int64_t owner;
-    int64_t seen_version; /* SQLite's count of other processes' commits; 0 before the first look */
+    struct fault_file fault_file;
+    struct trusted_clock clock;
+    bool has_recovered;
 };
 
-static char *join(const char *directory, const char *name)
+static void load_system(const char *stem, struct loaded *loaded)
 {
-    struct buffer path = {0};
-    buffer_printf(&path, "%s/%s", directory, name);
-    return buffer_take(&path);
-}
-
-static void heed_unstored_fault(int claims, const char *directory, struct batch *batch)
-{
-    if (claim_is_held_by_others(claims, CLAIM_UNSTORED_FAULT))
-        error_set(&batch->unreadable, "unstored",
-                  "the daemon has found a fault that it cannot store in %s; see its /health",
-                  directory);
-}
-
-static void read_system(const struct store *store, struct batch *batch)
-{
-    const char *directory = store->options.system_directory;
-    struct database database = {join(directory, history_file_name)};
-    int claims = claims_open(directory);
-    heed_unstored_fault(claims, directory, batch);
+    struct database database = {.path = text_join(stem, ".db")};
     if (access(database.path, F_OK) == 0 || errno != ENOENT)
         database_open(&database, false);
-    read_records(&database, &batch->system);
-    if (database.error.code)
-        batch->unreadable = database.error;
+    schema_read_ledger(&database, &loaded->system);
+    loaded->system_trouble = database.trouble;
     database_close(&database);
     free(database.path);
-    if (claims >= 0)
-        close(claims);
+
+    char *path = text_join(stem, ".faults");
+    struct ledger faults = {0};
+    fault_file_read(path, &faults);
+    known_cards_merge(&loaded->system, &faults, false);
+    ledger_free(&faults);
+    free(path);
+}
+
+static void load(struct store *store, struct loaded *loaded)
+{
+    schema_read_ledger(&store->database, &loaded->history);
+    ledger_mark_stored(&loaded->history, loaded->history.changes);
+    loaded->has_history = database_ok(&store->database);
+    if (store->fault_file.path)
+        fault_file_read(store->fault_file.path, &loaded->faults);
+    if (store->options.system_stem[0])
+        load_system(store->options.system_stem, loaded);
+}
+
+bool batch_has_writes(const struct batch *batch)
+{
+    return batch->jobs || batch->events || batch->records.count;
 }
 
 static void write_batch(struct store *store, const struct batch *batch)
 {
     struct database *database = &store->database;
-    if (!batch->jobs && !batch->records.count) {
-        if (batch->probe) {
-            database_check_version(database);
-            write_probe(database);
-        }
+    schema_upgrade(database);
+    if (!store->has_recovered)
+        jobs_recover(database);
+    store->has_recovered |= database_ok(database);
+    if (batch_has_writes(batch)) {
+        database_run(database, "BEGIN IMMEDIATE", "");
+        for (const struct job_snapshot *job = batch->jobs; job; job = job->next)
+            jobs_write(database, job);
+        events_write(database, batch->events);
+        records_write(database, &batch->records);
+        database_finish(database);
+    } else if (batch->test_write) {
+        database_run(database, "INSERT INTO write_test VALUES (randomblob(200000))", "");
+        database_run(database, "DELETE FROM write_test", "");
+    }
+}
+
+static void answer(struct database *database, struct query *query, const struct trouble *earlier)
+{
+    static void (*const answerers[])(struct database *,
+                                     struct query *) = {[QUERY_JOB] = jobs_answer_one,
+                                                        [QUERY_JOBS] = jobs_answer_page,
+                                                        [QUERY_RESULTS] = jobs_answer_results,
+                                                        [QUERY_EVENTS] = events_answer_page};
+    bool is_current = database->format == CURRENT_FORMAT;
+    if (is_current)
+        answerers[query->kind](database, query);
+    if (is_current && database_ok(database))
         return;
-    }
-    database_run(database, "BEGIN IMMEDIATE", "");
-    database_check_version(database);
-    for (const struct job_row *row = batch->jobs; row; row = row->next)
-        write_job(database, row, store->owner);
-    write_records(database, &batch->records);
-    database_finish(database);
+    cJSON_Delete(query->answer);
+    query->answer = NULL;
+    query->state = QUERY_FAILED;
+    query->trouble = database->trouble.kind == TROUBLE_NONE ? *earlier : database->trouble;
 }
 
-static void notice_others(struct store *store, struct batch *batch, bool recovered)
+/* Keeps the first trouble, and lets what follows try all the same if the file is sound. */
+static void move_on(struct database *database, struct trouble *first)
 {
-    struct database *database = &store->database;
-    int64_t version = database_run(database, "PRAGMA data_version", "");
-    if (version != store->seen_version || recovered) {
-        database_check_version(database);
-        read_records(database, &batch->stored);
-        batch->reloaded = database_ok(database);
-    }
-    batch->readable = database_ok(database);
-    store->seen_version = batch->readable ? version : 0;
-}
-
-/* Keeps the first failure, and lets what follows try all the same if the file is sound. */
-static void move_on(struct database *database, struct error *first)
-{
-    if (!first->code || database->condemned)
-        *first = database->error;
-    if (database->handle && !database->condemned)
-        database->error.code = NULL;
+    if (first->kind == TROUBLE_NONE || database->lasting_trouble.kind != TROUBLE_NONE)
+        *first = database->trouble;
+    if (database->handle)
+        database->trouble = database->lasting_trouble;
 }
 
 static void perform(struct store *store, struct batch *batch)
 {
     struct database *database = &store->database;
-    batch->fresh = database_open(database, true);
-    if (batch->fresh)
-        store->seen_version = 0;
-    write_batch(store, batch);
-    move_on(database, &batch->error);
-    batch->written = !batch->error.code;
-    if (store->options.is_daemon &&
-        (batch->holds_fault || (batch->written && batch->records.count)))
-        claim_set(store->claims, CLAIM_UNSTORED_FAULT, !batch->written);
-
-    bool recovered = false;
-    if (batch->tidy && batch->written) {
-        database_check_version(database);
-        recovered = tidy_orphans(database, store->claims, store->owner);
-        tidy_old_jobs(database, &store->options);
-        move_on(database, &batch->error);
+    /* The copy goes first, so that it is never older than the history. */
+    if (store->fault_file.path) {
+        if (batch->fault_line)
+            fault_file_set(&store->fault_file, batch->fault_line, &batch->faults);
+        fault_file_flush(&store->fault_file);
     }
-    notice_others(store, batch, recovered);
-    for (struct query *query = batch->queries; query; query = query->next)
-        read_answer(database, query);
-    move_on(database, &batch->error);
-
-    if (store->options.is_daemon)
+    batch->reopened = database_open(database, true);
+    if (batch->load)
+        load(store, &batch->loaded);
+    /* Migrating a long history takes a while, and the verdicts in it are wanted at once. */
+    if (batch->loaded.has_history && database->format == 1 && !batch_has_writes(batch) &&
+        !batch->queries)
         return;
-    batch->daemon_runs = claim_is_held_by_others(store->claims, CLAIM_DAEMON);
-    heed_unstored_fault(store->claims, store->options.directory, batch);
-    if (store->options.system_directory[0])
-        read_system(store, batch);
+    write_batch(store, batch);
+    move_on(database, &batch->trouble);
+    batch->written = batch->trouble.kind == TROUBLE_NONE;
+    if (batch->tidy && batch->written)
+        tidying_drop_old_jobs(database, &store->options, &store->clock);
+    move_on(database, &batch->trouble);
+    for (struct query *query = batch->queries; query; query = query->next)
+        answer(database, query, &batch->trouble);
+    move_on(database, &batch->trouble);
 }
 
 static void *run_thread(void *context)
 {
     struct store *store = context;
-    const struct store_options *options = &store->options;
-    store->database.path = options->directory[0] ? join(options->directory, options->file_name)
-                                                 : mem_strdup(":memory:");
-    store->claims = claims_open(options->directory);
-    arc4random_buf(&store->owner, sizeof store->owner);
-    store->owner = (store->owner & INT64_MAX / 2) + CLAIM_FIRST_OWNER;
-    claim_set(store->claims, store->owner, true);
-    claim_set(store->claims, CLAIM_DAEMON, options->is_daemon);
+    const char *stem = store->options.stem;
+    store->database.path = stem[0] ? text_join(stem, ".db") : mem_strdup(":memory:");
+    store->fault_file.path = stem[0] ? text_join(stem, ".faults") : NULL;
     for (;;) {
         while (sem_wait(&store->submitted) != 0)
             ;
@@ -163,8 +164,8 @@ static void *run_thread(void *context)
     }
     database_close(&store->database);
     free(store->database.path);
-    if (store->claims >= 0)
-        close(store->claims);
+    free(store->fault_file.path);
+    buffer_free(&store->fault_file.text);
     return NULL;
 }
 
@@ -181,10 +182,13 @@ struct store *store_start(struct loop *loop, const struct store_options *options
 {
     struct store *store = mem_alloc(sizeof *store);
     *store = (struct store){
-        loop,
-        on_done,
-        context,
-        .done = {eventfd(0, EFD_CLOEXEC), POLLIN, on_thread_done, store},
+        .loop = loop,
+        .on_done = on_done,
+        .context = context,
+        .done = {.fd = eventfd(0, EFD_CLOEXEC),
+                 .events = POLLIN,
+                 .on_ready = on_thread_done,
+                 .context = store},
         .options = *options,
     };
     sem_init(&store->submitted, 0, 0);
@@ -214,16 +218,16 @@ void store_stop(struct store *store)
 
 void batch_free(struct batch *batch)
 {
-    for (struct job_row *row = batch->jobs, *next = NULL; row; row = next) {
-        next = row->next;
-        for (size_t i = 0; i < row->run_count; i++)
-            free(row->runs[i].text);
-        free(row->runs);
-        free(row->head);
-        free(row);
+    for (struct job_snapshot *job = batch->jobs, *next = NULL; job; job = next) {
+        next = job->next;
+        job_snapshot_free(job);
     }
+    event_list_free(batch->events);
     ledger_free(&batch->records);
-    ledger_free(&batch->stored);
-    ledger_free(&batch->system);
+    free(batch->fault_line);
+    ledger_free(&batch->faults);
+    ledger_free(&batch->loaded.history);
+    ledger_free(&batch->loaded.faults);
+    ledger_free(&batch->loaded.system);
     free(batch);
 }

@@ -1,83 +1,48 @@
-/* The history on disk: jobs and the ledger's records, in SQLite. A thread of its own does all the
- * waiting, one batch at a time. Several processes may share the file. */
+/* The history on disk: jobs, events and the ledger, in SQLite. The state directory's owner is its
+ * only writer. A thread of its own does all the waiting, one batch at a time. */
 #pragma once
 
 #include "base/loop.h"
+#include "model/event.h"
 #include "model/ledger.h"
+#include "store/query.h"
 
-/* In the system's state directory, and in one that is given. */
-extern const char history_file_name[];
-
-/* The text must outlive the store. */
+/* The text must outlive the store. A stem is a path to which ".db" and ".faults" are added. */
 struct store_options {
-    const char *directory; /* "" keeps everything in memory */
-    const char *file_name;
-    const char *system_directory; /* another history, which is only read; or "" */
+    const char *stem;        /* "" keeps everything in memory */
+    const char *system_stem; /* another history, which is only read; or "" */
     bool is_daemon;
-    double max_jobs;
-    double max_age_s;
+    int64_t max_jobs;
+    int64_t max_age_ms;
 };
 
-struct run_row {
-    size_t position;
-    struct run run; /* a copy with no result */
-    char *text;     /* its result; NULL if it has none yet */
+/* What was on disk. */
+struct loaded {
+    bool has_history; /* if not, the batch's trouble says why */
+    struct ledger history;
+    struct ledger faults; /* from the copy that can be written on a full disk */
+    struct ledger system;
+    struct trouble system_trouble;
 };
 
-/* What is new about a job. It is inserted if the store does not have it. */
-struct job_row {
-    char id[JOB_ID_SIZE];
-    enum job_state state;
-    const char *workload;
-    int64_t created_ms;
-    char *head;
-    struct run_row *runs;
-    size_t run_count;
-    struct job_row *next;
-};
-
-enum query_kind {
-    QUERY_JOB,     /* the one with this id */
-    QUERY_JOBS,    /* {"jobs", "next"}, newest first */
-    QUERY_RESULTS, /* {"results", "next"}, of one device and workload */
-};
-
-struct query {
-    enum query_kind kind;
-    char id[ID_SIZE];        /* for a list: only what is older than this job; or "" */
-    char device_id[ID_SIZE]; /* or "" */
-    bool device_exists;      /* if not, it has to be one that the history has */
-    const char *workload;    /* or "" */
-    int state;               /* or -1 */
-    int limit;
-    bool heads_only; /* a list of jobs without their results */
-
-    cJSON *answer; /* or else the error: "no_job", "no_device", or a batch's */
-    struct error error;
-
-    bool answered; /* these two are the asker's, and the thread leaves them alone */
-    bool abandoned;
-    struct query *next;
-};
-
-/* The writes are one transaction, and come before the queries. */
+/* The writes are one transaction, and come before the queries. The batch owns what it points to,
+ * but for the queries. */
 struct batch {
-    struct job_row *jobs;
+    bool load;
+    struct job_snapshot *jobs;
+    struct event *events;
     struct ledger records;
-    bool holds_fault; /* among those records */
-    bool tidy;        /* also fail the jobs of processes that have died, and drop what is too old */
-    bool probe;       /* with nothing to write, see whether a job would fit */
+    char *fault_line; /* if it is not NULL, these two replace the copy of the faults */
+    struct ledger faults;
+    bool tidy;
+    bool test_write; /* with nothing to write, see whether a job would fit */
+    bool is_awaited; /* somebody waits to hear that it is done */
     struct query *queries;
 
-    struct error error; /* "history_unwritable", "history_damaged" or "history_too_new" */
+    struct loaded loaded;
+    struct trouble trouble;
     bool written;
-    bool readable;
-    bool fresh;    /* the file was opened anew, and may lack what was written before */
-    bool reloaded; /* another process has changed something; `stored` has every record */
-    struct ledger stored;
-    struct ledger system;
-    bool daemon_runs;        /* in another process, on this directory */
-    struct error unreadable; /* a verdict of another process's cannot be read */
+    bool reopened; /* the file may be another, and lack what was written before */
 };
 
 struct store;
@@ -92,5 +57,5 @@ void store_submit(struct store *store, struct batch *batch);
 /* With a batch still out, the thread is stuck on the disk, and is left to end with the process. */
 void store_stop(struct store *store);
 
-/* All but its queries. */
+bool batch_has_writes(const struct batch *batch);
 void batch_free(struct batch *batch);

@@ -1,52 +1,42 @@
-#include "store/tables.h"
+#include "store/tidying.h"
 
 #include "base/clock.h"
 #include "base/mem.h"
-#include "store/claims.h"
+
+#include <stdlib.h>
 
 enum {
-    MOST_DROPPED_AT_ONCE = 200 /* so that a lowered limit holds up no request for long */
+    MOST_DROPPED_AT_ONCE = 200, /* so that a lowered limit holds up no request for long */
+    CLOCK_STORED_EVERY_MS = 3600 * 1000,
 };
 
-static int64_t find_dead_owner(struct database *database, int claims, int64_t own)
+/* A clock that leaps ahead must not age the jobs. So the time that counts may gain a tenth of the
+ * age limit at each start, and from then on runs at most twice as fast as time really passes. */
+static int64_t advance(struct database *database, struct trusted_clock *clock, int64_t max_age_ms)
 {
-    sqlite3_stmt *rows = database_select(
-        database, "SELECT DISTINCT owner FROM jobs WHERE owner IS NOT NULL AND owner != ?", "i",
-        own);
-    int64_t dead = 0;
-    while (!dead && database_next(database, rows))
-        if (!claim_is_held_by_others(claims, sqlite3_column_int64(rows, 0)))
-            dead = sqlite3_column_int64(rows, 0);
-    sqlite3_reset(rows);
-    return dead;
-}
-
-bool tidy_orphans(struct database *database, int claims, int64_t owner)
-{
-    bool found = false;
-    for (int64_t dead = 0; (dead = find_dead_owner(database, claims, owner)); found = true) {
-        char now[RFC3339_SIZE];
-        clock_format(clock_wall_ms(), now);
-        database_run(database, "BEGIN IMMEDIATE", "");
-        database_run(database,
-                     "UPDATE results SET ended = 1"
-                     "  WHERE NOT ended AND job IN (SELECT number FROM jobs WHERE owner = ?)",
-                     "i", dead);
-        database_run(database,
-                     "UPDATE jobs SET owner = NULL, state = 'failed', head = json_set(head,"
-                     "  '$.state', 'failed', '$.finished_at', ?,"
-                     "  '$.error', json_object('code', 'interrupted', 'message', ?))"
-                     "  WHERE owner = ?",
-                     "tti", now, crash_reason, dead);
-        database_finish(database);
+    int64_t stored_ms = database_run(database, "SELECT clock_ms FROM retention", "");
+    int64_t furthest_ms = clock->wall_ms + 2 * (clock_now_ms() - clock->at_ms);
+    if (!clock->wall_ms) {
+        int64_t known_ms = stored_ms;
+        if (!known_ms)
+            known_ms = database_run(database,
+                                    "SELECT created_ms FROM jobs ORDER BY number DESC LIMIT 1", "");
+        furthest_ms = known_ms ? known_ms + max_age_ms / 10 : INT64_MAX;
     }
-    return found;
+    *clock = (struct trusted_clock){.wall_ms = MIN(clock_wall_ms(), furthest_ms),
+                                    .at_ms = clock_now_ms()};
+    if (llabs(clock->wall_ms - stored_ms) > MIN(CLOCK_STORED_EVERY_MS, max_age_ms / 20))
+        database_run(database, "UPDATE retention SET clock_ms = ?", "i", clock->wall_ms);
+    return clock->wall_ms;
 }
 
-void tidy_old_jobs(struct database *database, const struct store_options *options)
+#define HAS_ENDED "state NOT IN ('queued', 'running')"
+
+void tidying_drop_old_jobs(struct database *database, const struct store_options *options,
+                           struct trusted_clock *clock)
 {
-    int64_t max_jobs = (int64_t)options->max_jobs;
-    int64_t max_age_ms = (int64_t)(options->max_age_s * 1000);
+    int64_t max_jobs = options->max_jobs;
+    int64_t max_age_ms = options->max_age_ms;
     int64_t kept_jobs = database_run(database, "SELECT max_jobs FROM retention", "");
     int64_t kept_ms = database_run(database, "SELECT max_age_ms FROM retention", "");
     if (!options->is_daemon) {
@@ -56,18 +46,20 @@ void tidy_old_jobs(struct database *database, const struct store_options *option
         database_run(database, "UPDATE retention SET max_jobs = ?, max_age_ms = ?", "ii", max_jobs,
                      max_age_ms);
     }
+    int64_t oldest_ms = advance(database, clock, max_age_ms) - max_age_ms;
     /* Jobs go oldest first, so the numbers of those that stay have no gaps to speak of. */
+    int64_t newest = database_run(
+        database, "SELECT number FROM jobs WHERE " HAS_ENDED " ORDER BY number DESC LIMIT 1", "");
+    sqlite3_stmt *rows =
+        database_select(database,
+                        "SELECT number, created_ms < ? OR number <= ? FROM jobs WHERE " HAS_ENDED
+                        "  ORDER BY number LIMIT ?",
+                        "iii", oldest_ms, newest - max_jobs, (int64_t)MOST_DROPPED_AT_ONCE);
     int64_t last_to_go = 0;
-    sqlite3_stmt *rows = database_select(database,
-                                         "SELECT number, created_ms < ? OR number <= (SELECT "
-                                         "max(number) FROM jobs WHERE owner IS NULL) - ?"
-                                         "  FROM jobs WHERE owner IS NULL ORDER BY number LIMIT ?",
-                                         "iii", clock_wall_ms() - max_age_ms, max_jobs,
-                                         (int64_t)MOST_DROPPED_AT_ONCE);
     while (database_next(database, rows) && sqlite3_column_int(rows, 1))
         last_to_go = sqlite3_column_int64(rows, 0);
     sqlite3_reset(rows);
     if (last_to_go)
-        database_run(database, "DELETE FROM jobs WHERE number <= ? AND owner IS NULL", "i",
+        database_run(database, "DELETE FROM jobs WHERE number <= ? AND " HAS_ENDED, "i",
                      last_to_go);
 }

@@ -11,6 +11,7 @@
 #include "health/verdict.h"
 #include "http/metrics.h"
 #include "model/inventory_json.h"
+#include "service/service_state.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -66,22 +67,11 @@ static void speak(const char *line, size_t length)
         handlers->on_message(child->context, message);
     } else {
         child->handlers = NULL;
-        handlers->on_exit(child->context, &(struct child_end){child->ending, .reason = "ended"});
+        handlers->on_exit(child->context,
+                          &(struct child_end){.asked = child->ending, .reason = "ended"});
     }
     cJSON_Delete(message);
     buffer_free(&input);
-}
-
-static void do_nothing(void *context)
-{
-}
-
-static void turn(struct loop *loop)
-{
-    struct loop_timer now = {do_nothing};
-    loop_start_timer(loop, &now, 0);
-    while (now.running)
-        loop_turn(loop);
 }
 
 static int compare_series(const void *a, const void *b)
@@ -117,13 +107,14 @@ static void expect_sound_metrics(char *text)
 
 static void expect_sound_pages(struct service *service, const struct job *job)
 {
-    cJSON *tree = job ? job_to_json(job) : cJSON_CreateObject();
+    cJSON *tree =
+        job ? job_to_json(job, (struct result_choice){RESULTS_ALL}) : cJSON_CreateObject();
     struct health_inputs inputs = service_health_inputs(service);
-    struct report report = verdict_reach(&inputs);
-    cJSON_AddItemToObject(tree, "health", verdict_to_json(&report));
-    verdict_free(&report);
+    struct verdict verdict = verdict_reach(&inputs, (struct verdict_scope){0});
+    cJSON_AddItemToObject(tree, "health", verdict_to_json(&verdict, false));
+    verdict_free(&verdict);
     cJSON_AddItemToObject(tree, "baselines",
-                          baselines_to_json(inputs.ledger, catalogue, NULL, NULL));
+                          baselines_to_json(&inputs, catalogue, (struct baseline_filter){0}));
     inventory_add_platforms_json(&service->inventory, tree, true);
     inventory_add_devices_json(&service->inventory, tree, true);
     inventory_add_problems_json(&service->inventory, tree);
@@ -144,23 +135,24 @@ void fuzz_child(char *text, size_t length)
         loop = loop_new();
         config_defaults(&settings);
         config_set(&settings, "sensors.sysfs_root", fuzz_directory, &(struct error){0});
+        config_set(&settings, "sensors.kernel_log", "", &(struct error){0});
         config_choose_state_dir(&settings, fuzz_directory, &(struct error){0});
         settings.dcgm_names = true;
     }
     struct service *service = service_start(loop, &settings, catalogue);
     monitor_want(&service->monitor, SOURCE_NVML);
-    const struct job *job = NULL;
+    char job_id[JOB_ID_SIZE] = "";
     for (char *line = text, *end = NULL; line < text + length; line = end + 1) {
         end = memchr(line, '\n', (size_t)(text + length - line));
         end = end ? end : text + length;
-        turn(loop);
+        loop_sleep(loop, 0);
         if (end > line)
             speak(line, (size_t)(end - line));
         struct request request = request_for_check(catalogue, "all", ORIGIN_COMMAND);
-        if (!job && service->ready)
-            job = service_submit(service, &request, &(struct error){0});
+        if (!job_id[0] && service->view.ready)
+            service_submit(service, &request, job_id, &(struct error){0});
     }
-    turn(loop);
-    expect_sound_pages(service, job);
+    loop_sleep(loop, 0);
+    expect_sound_pages(service, service_find_job(service, job_id));
     service_free(service);
 }

@@ -22,6 +22,8 @@ int main(void)
     add_access_tests(tests);
     add_config_tests(tests);
     add_gradient_tests(tests);
+    add_screen_tests(tests);
+    add_sensor_tests(tests);
     Suite *suite = suite_create("clvitals");
     suite_add_tcase(suite, tests);
     SRunner *runner = srunner_create(suite);

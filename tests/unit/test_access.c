@@ -6,8 +6,9 @@
 static bool may_write(bool from_loopback, const char *host)
 {
     struct error error;
-    return access_may_write(&(struct access){.origins = ""}, &(struct caller){from_loopback, host},
-                            &error);
+    return access_allows(&(struct access){.origins = ""},
+                         &(struct caller){.from_loopback = from_loopback, .host = host},
+                         PRIVILEGE_RUN, &error);
 }
 
 START_TEST(a_peer_off_loopback_may_not_write)
@@ -36,8 +37,47 @@ START_TEST(only_loopback_names_are_loopback_hosts)
 }
 END_TEST
 
+START_TEST(each_caller_has_its_highest_privilege)
+{
+    static const char token[] = "0123456789abcdef";
+    static const char bearer[] = "Bearer 0123456789abcdef";
+    static const struct {
+        bool has_token;
+        struct caller caller;
+        enum privilege highest;
+    } rows[] = {
+        {false, {.from_socket = true}, PRIVILEGE_RUN},
+        {true, {.from_socket = true}, PRIVILEGE_RUN},
+        {true, {.from_socket = true, .is_operator = true}, PRIVILEGE_FORCE},
+        {false, {.from_loopback = true, .host = "localhost"}, PRIVILEGE_RUN},
+        {false,
+         {.from_loopback = true, .host = "localhost", .is_operator = true},
+         PRIVILEGE_OPERATOR},
+        {false,
+         {.from_loopback = true,
+          .host = "localhost",
+          .is_operator = true,
+          .forwarding_header = "Via"},
+         PRIVILEGE_READ},
+        {true, {.from_loopback = true, .host = "localhost", .is_operator = true}, PRIVILEGE_READ},
+        {true, {.authorization = bearer}, PRIVILEGE_FORCE},
+        {false, {.authorization = bearer}, PRIVILEGE_READ},
+    };
+    for (size_t i = 0; i < COUNT_OF(rows); i++) {
+        struct access access = {.origins = ""};
+        if (rows[i].has_token)
+            memcpy(access.token, token, sizeof token);
+        for (enum privilege asked = PRIVILEGE_READ; asked <= PRIVILEGE_FORCE; asked++)
+            ck_assert_msg(access_allows(&access, &rows[i].caller, asked, &(struct error){0}) ==
+                              (asked <= rows[i].highest),
+                          "row %zu, privilege %d", i, asked);
+    }
+}
+END_TEST
+
 void add_access_tests(TCase *tests)
 {
+    tcase_add_test(tests, each_caller_has_its_highest_privilege);
     tcase_add_test(tests, a_peer_off_loopback_may_not_write);
     tcase_add_test(tests, only_loopback_names_are_loopback_hosts);
 }

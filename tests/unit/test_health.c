@@ -13,12 +13,20 @@ static struct params parse(const char *body)
     return request.params;
 }
 
+static const struct device whole_card = {.id = "card"};
+
+static struct baseline *edit_baseline(struct ledger *ledger, const struct params *params)
+{
+    return baseline_edit(&(struct occasion){.ledger = ledger, .holder = "card"}, params,
+                         &whole_card);
+}
+
 static double after(const char *workload, const double *values)
 {
     struct ledger ledger = {0};
     struct params params;
     params_init(&params, catalogue_find(catalogue, workload));
-    struct baseline *baseline = baseline_edit(&ledger, "card", &params);
+    struct baseline *baseline = edit_baseline(&ledger, &params);
     for (; *values; values++)
         baseline_learn(baseline, params.workload, *values, 1);
     double value = baseline->value;
@@ -37,11 +45,12 @@ END_TEST
 
 static bool share_a_key(const char *first, const char *second)
 {
-    char keys[2][RECORD_KEY_SIZE];
+    struct ledger ledger = {0};
     struct params params[2] = {parse(first), parse(second)};
-    baseline_key(&params[0], keys[0]);
-    baseline_key(&params[1], keys[1]);
-    return strcmp(keys[0], keys[1]) == 0;
+    edit_baseline(&ledger, &params[0]);
+    bool is_shared = baseline_find(&ledger, "card", &params[1], &whole_card);
+    ledger_free(&ledger);
+    return is_shared;
 }
 
 START_TEST(a_key_has_the_request_but_no_seed)
@@ -58,17 +67,18 @@ START_TEST(odd_baselines_make_room_and_default_ones_stay)
 {
     struct ledger ledger = {0};
     struct params params = parse(PI(""));
-    baseline_edit(&ledger, "card", &params)->latest_ms = 0;
+    edit_baseline(&ledger, &params)->latest_ms = 0;
     for (int n = 1; n <= 1000; n++) {
         char body[96];
         snprintf(body, sizeof body, PI("\"n\": %d"), n);
         params = parse(body);
-        baseline_edit(&ledger, "card", &params)->latest_ms = n;
+        edit_baseline(&ledger, &params)->latest_ms = n;
     }
     ledger_mark_stored(&ledger, ledger.changes);
     ck_assert_uint_eq(ledger.count, 256);
-    ck_assert(ledger_find(&ledger, "card", RECORD_BASELINE, "pi@1"));
-    ck_assert(ledger_find(&ledger, "card", RECORD_BASELINE, "pi n=746@1"));
+    struct params kept[] = {parse(PI("")), parse(PI("\"n\": 746"))};
+    for (size_t i = 0; i < COUNT_OF(kept); i++)
+        ck_assert(baseline_find(&ledger, "card", &kept[i], &whole_card));
     ledger_free(&ledger);
 }
 END_TEST
@@ -116,7 +126,7 @@ static double get(const struct ledger *ledger, const char *key)
     return record ? record->score.value : 0;
 }
 
-/* Edits go on while a batch is out, batches fail, and the store is read back at any time. */
+/* Edits go on while a batch is out, and batches fail. */
 START_TEST(no_edit_is_lost_between_the_ledger_and_the_store)
 {
     static const char *const keys[KEYS] = {"a", "b", "c", "d", "e", "f"};
@@ -136,11 +146,15 @@ START_TEST(no_edit_is_lost_between_the_ledger_and_the_store)
         if (written)
             ledger_mark_stored(&ledger, batch.changes);
         ledger_free(&batch);
+        /* What the store has, with what is still to be sent over it, is what is expected. */
+        struct ledger unsent = ledger_copy_changes(&ledger);
+        double outcome[KEYS];
+        memcpy(outcome, stored, sizeof outcome);
+        for (size_t i = 0; i < unsent.count; i++)
+            outcome[unsent.records[i]->key[0] - 'a'] = get(&unsent, unsent.records[i]->key);
+        ledger_free(&unsent);
         for (size_t i = 0; i < KEYS; i++)
-            put(&batch, keys[i], stored[i]);
-        ledger_adopt(&ledger, &batch);
-        for (size_t i = 0; i < KEYS; i++)
-            ck_assert_double_eq(get(&ledger, keys[i]), expected[i]);
+            ck_assert(outcome[i] == expected[i] && get(&ledger, keys[i]) == expected[i]);
     }
     ledger_free(&ledger);
 }

@@ -12,7 +12,7 @@ static struct job *new_job(const char *body)
     struct error error;
     ck_assert_msg(request_parse_text(&request, catalogue, body, strlen(body), &error), "%s",
                   error.message);
-    return job_new(&request, catalogue, (const struct device *[]){&first, &second, NULL}, 1000, 42);
+    return job_new(&request, catalogue, (const struct device *[]){&first, &second, NULL}, 1000);
 }
 
 static void end_with(struct run *run, enum result_status status)
@@ -20,7 +20,8 @@ static void end_with(struct run *run, enum result_status status)
     struct result result;
     result_init(&result, status, NULL);
     job_start_run(run, 2000);
-    job_end_run(run, &result, 3000);
+    job_measure_run(run, &result, 3000);
+    job_end_run(run, 3000);
 }
 
 START_TEST(a_job_is_done_only_with_one_ok_and_nothing_worse_than_unsupported)

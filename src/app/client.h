@@ -1,0 +1,52 @@
+/* A command's side of the owner: finding or starting one, asking it, and leaving it. */
+#pragma once
+
+#include "app/command.h"
+#include "app/connection.h"
+
+struct client {
+    struct invocation *invocation;
+    struct connection connection;
+    cJSON *setup;       /* ours */
+    cJSON *owner_setup; /* as it last told us */
+    int log;            /* of an owner that we have started; or -1 */
+    bool has_settled;
+};
+
+/* Joins the owner of the state directory, or starts one. Even after a failure, the caller closes
+ * the client. */
+bool client_open(struct client *client, struct invocation *invocation, struct error *error);
+
+/* Starts an owner that only lists what this process's environment shows. */
+bool client_open_inventory(struct client *client, struct invocation *invocation,
+                           struct error *error);
+
+/* The call deletes the body, which may be NULL. The caller frees the response. */
+struct response client_call(struct client *client, const char *method, const char *path,
+                            cJSON *body);
+
+/* Waits until all that we have done is judged and stored, and logs any trouble with the history. */
+void client_settle(struct client *client);
+
+/* If that ends a private owner, this waits until it has let go of the cards. */
+void client_close(struct client *client);
+
+/* client_jobs.c */
+
+/* Fills in what a request for a job takes from this command: its devices and its limits. A command
+ * that sees fewer cards than the owner does names its own. `selector` may be NULL, and `fallback`
+ * is what that means among this command's own cards. */
+bool client_place_job(struct client *client, cJSON *request, const char *selector,
+                      const char *fallback, struct error *error);
+
+/* Whether that has to be done, and so the owner's default would be other cards than ours. */
+bool client_is_confined(const struct client *client);
+
+/* Runs a job to its end. Each result goes to the callback, which may be NULL, in the job's order.
+ * The request is deleted. Returns the whole job, or the failure. SIGINT or SIGTERM cancels it. */
+struct job_listener {
+    void (*on_result)(void *context, const cJSON *result);
+    void (*on_progress)(void *context, const cJSON *job);
+    void *context;
+};
+struct response client_run_job(struct client *client, cJSON *request, struct job_listener listener);

@@ -1,0 +1,114 @@
+/* A command's jobs. */
+#include "app/client.h"
+
+#include "app/config.h"
+#include "app/setup.h"
+#include "base/mem.h"
+#include "base/text.h"
+#include "model/job.h"
+
+#include <stdlib.h>
+
+bool client_is_confined(const struct client *client)
+{
+    return json_text(client->setup, "confinement")[0] &&
+           !setup_has_same_view(client->setup, client->owner_setup);
+}
+
+/* An index such as gpu:0 counts the cards that this process sees, so only its own drivers know. */
+static bool add_own_cards(struct client *client, cJSON *request, const char *selector,
+                          struct error *error)
+{
+    struct client lister;
+    if (client_open_inventory(&lister, client->invocation, error)) {
+        struct buffer path = {0};
+        buffer_add(&path, "/devices");
+        path_add_argument(&path, "device", selector);
+        struct response response = client_call(&lister, "GET", path.data, NULL);
+        buffer_free(&path);
+        *error = response.error;
+        struct buffer ids = {0};
+        const cJSON *device = NULL;
+        cJSON_ArrayForEach (device, json_member(response.json, "devices"))
+            buffer_add_item(&ids, ",", json_text(device, "id"));
+        if (ids.length)
+            json_add_text(request, "device", ids.data);
+        buffer_free(&ids);
+        response_free(&response);
+    }
+    client_close(&lister);
+    return !error->code;
+}
+
+static void add_limit(cJSON *request, const char *key, const struct invocation *invocation,
+                      const char *setting, double value)
+{
+    if (value > 0 && (text_has_word(invocation->typed_settings, setting) ||
+                      !config_is_default(&invocation->settings, setting)))
+        json_add_number(request, key, value);
+}
+
+bool client_place_job(struct client *client, cJSON *request, const char *selector,
+                      const char *fallback, struct error *error)
+{
+    const struct invocation *invocation = client->invocation;
+    const struct settings *settings = &invocation->settings;
+    add_limit(request, "max_parallel", invocation, "bench.max_parallel", settings->max_parallel);
+    add_limit(request, "timeout_seconds", invocation, "bench.timeout", settings->run_timeout_s);
+    add_limit(request, "stall_timeout_seconds", invocation, "bench.stall_timeout",
+              settings->stall_timeout_s);
+    if (client_is_confined(client))
+        return add_own_cards(client, request, selector ? selector : fallback, error);
+    if (selector)
+        cJSON_AddStringToObject(request, "device", selector);
+    return true;
+}
+
+static struct response call_on_job(struct client *client, const char *method, const char *id,
+                                   const char *query)
+{
+    struct buffer path = {0};
+    buffer_printf(&path, "/jobs/%s%s", id, query);
+    struct response response = client_call(client, method, path.data, NULL);
+    buffer_free(&path);
+    return response;
+}
+
+/* Passes on the news until the job has ended. Each wait is short, so that a signal is seen soon. */
+static struct error follow(struct client *client, const char *id, struct job_listener listener)
+{
+    size_t seen = 0;
+    for (;;) {
+        if (loop_interrupted(client->connection.loop)) {
+            struct response cancelled = call_on_job(client, "DELETE", id, "");
+            response_free(&cancelled);
+        }
+        char query[64];
+        text_format(query, sizeof query, "?wait=0.25&from=%zu", seen);
+        struct response news = call_on_job(client, "GET", id, query);
+        const cJSON *result = NULL;
+        cJSON_ArrayForEach (result, json_member(news.json, "results")) {
+            seen++;
+            if (listener.on_result)
+                listener.on_result(listener.context, result);
+        }
+        bool has_ended = text_find(job_state_names, json_text(news.json, "state")) >= JOB_DONE;
+        if (!news.error.code && !has_ended && listener.on_progress)
+            listener.on_progress(listener.context, news.json);
+        response_free(&news);
+        if (news.error.code || has_ended)
+            return news.error;
+    }
+}
+
+struct response client_run_job(struct client *client, cJSON *request, struct job_listener listener)
+{
+    struct response queued = client_call(client, "POST", "/bench?attached", request);
+    if (queued.error.code)
+        return queued;
+    char id[JOB_ID_SIZE];
+    json_copy_text(queued.json, "id", id, sizeof id);
+    response_free(&queued);
+    struct error error = follow(client, id, listener);
+    return error.code ? (struct response){.error = error} : call_on_job(client, "GET", id, "");
+}

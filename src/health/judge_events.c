@@ -1,0 +1,172 @@
+#include "health/judge.h"
+
+#include "base/text.h"
+#include "health/event_rules.h"
+#include "model/recovery_action.h"
+#include "model/xid.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* The energy counter is stored again once it has grown by this much, to spare the disk. */
+static const double energy_step = 1.05;
+
+/* The kernel's log is read from its start each time, and each of its lines counts once. */
+static bool is_new_in_log(const struct health_inputs *inputs, const struct gpu_event *event)
+{
+    if (!event->log_sequence)
+        return true;
+    const struct record *old = ledger_find(inputs->ledger, "", RECORD_BOOT, "");
+    int64_t sequence = (int64_t)(event->log_sequence & INT64_MAX);
+    if (old && strcmp(old->boot.id, inputs->boot_id) == 0 && sequence <= old->boot.log_sequence)
+        return false;
+    struct boot *boot = &ledger_edit(inputs->ledger, "", RECORD_BOOT, "")->boot;
+    text_copy(boot->id, sizeof boot->id, inputs->boot_id);
+    boot->log_sequence = sequence;
+    return true;
+}
+
+/* The holder of the card at an address, here or not; "" if none is known. */
+static const char *find_holder(const struct health_inputs *inputs, const char *pci_address)
+{
+    LEDGER_EACH (record, inputs->ledger, NULL, RECORD_CARD)
+        if (record->card.presence != PRESENCE_REMOVED &&
+            strcmp(record->card.pci_address, pci_address) == 0)
+            return record->holder;
+    return "";
+}
+
+static void log_event(const struct occasion *at, const struct gpu_event *event)
+{
+    static const enum event_kind kinds[] = {[GPU_EVENT_XID] = EVENT_XID,
+                                            [GPU_EVENT_SXID] = EVENT_SXID,
+                                            [GPU_EVENT_HANG] = EVENT_HANG,
+                                            [GPU_EVENT_RESET] = EVENT_RESET,
+                                            [GPU_EVENT_RESET_FAILED] = EVENT_RESET_FAILED};
+    char code[ID_SIZE] = "";
+    if (event->code)
+        text_format(code, sizeof code, "%u", event->code);
+    const struct xid_info *xid = event->kind == GPU_EVENT_XID ? xid_find(event->code) : NULL;
+    if (event->kind == GPU_EVENT_XID)
+        findings_add_event(at, EVENT_XID, code, event->count, "Xid %s: %s%s%s", code,
+                           xid ? xid->description : "an unknown error", event->text[0] ? "; " : "",
+                           event->text);
+    else
+        findings_add_event(at, kinds[event->kind], code, event->count, "%s", event->text);
+}
+
+/* A reset cures what asks for one, and a restart of the machine cures that and more. */
+static void end_cured(const struct occasion *at, enum action done)
+{
+    LEDGER_EACH (record, at->ledger, at->holder, RECORD_FINDING) {
+        const struct finding *finding = &record->finding;
+        bool is_event = finding->reason == REASON_HARDWARE_XID ||
+                        finding->reason == REASON_RESET_FAILED ||
+                        finding->reason == REASON_SWITCH_ERROR;
+        if (is_event && (finding->action == ACTION_RESET || finding->action == done))
+            findings_end(at, record, true);
+    }
+}
+
+void judge_event(const struct health_inputs *inputs, const struct gpu_event *event)
+{
+    if (!is_new_in_log(inputs, event) || event->repeat)
+        return;
+    const char *holder =
+        event->kind == GPU_EVENT_SXID ? "" : find_holder(inputs, event->pci_address);
+    struct occasion at = health_occasion(inputs, holder);
+    at.wall_ms = event->wall_ms;
+    log_event(&at, event);
+
+    /* In a container, the log speaks of other people's cards too. */
+    if (!holder[0] && event->kind != GPU_EVENT_SXID && inputs->confined)
+        return;
+    const struct subject *subject = subjects_find_holder(inputs->subjects, holder);
+    double recovery_action = subject && subject->card ? reading_get(&subject->card->reading,
+                                                                    METRIC_RECOVERY_ACTION, NULL)
+                                                      : NAN;
+    struct event_judgement outcome = event_rule_judge(event, recovery_action);
+    if (outcome.repeat_limit) {
+        struct tally *tally = &ledger_edit(at.ledger, holder, RECORD_TALLY, outcome.topic)->tally;
+        if (!event_rule_count(tally, event, outcome.repeat_limit))
+            return;
+        outcome.judgement.evidence.value = (double)tally->count;
+    }
+    findings_apply(&at, outcome.reason, outcome.topic, &outcome.judgement);
+}
+
+static bool has_rebooted(const char *old_id, const char *id)
+{
+    return old_id[0] && id[0] && strcmp(old_id, id) != 0;
+}
+
+/* NVIDIA's and Intel's energy counters start again when the card does. */
+static bool shows_reset(const struct known_card *known, const struct reading *reading)
+{
+    return reading_get(reading, METRIC_ENERGY, NULL) < known->energy_j ||
+           (known->recovery_action > RECOVERY_NONE &&
+            reading_get(reading, METRIC_RECOVERY_ACTION, NULL) == RECOVERY_NONE);
+}
+
+static void notice_reset(const struct health_inputs *inputs, const struct subject *subject)
+{
+    const struct known_card *known = known_card_find(inputs->ledger, subject->holder);
+    const struct reading *reading = &subject->card->reading;
+    struct occasion at = health_occasion(inputs, subject->holder);
+    bool rebooted = has_rebooted(known->boot_id, inputs->boot_id);
+    bool was_reset = shows_reset(known, reading);
+    if (rebooted || was_reset)
+        end_cured(&at, rebooted ? ACTION_REBOOT : ACTION_RESET);
+
+    double energy_j = reading_get(reading, METRIC_ENERGY, NULL);
+    double recovery_action = reading_get(reading, METRIC_RECOVERY_ACTION, NULL);
+    if (!isnan(energy_j) && (was_reset || !(energy_j <= known->energy_j * energy_step)))
+        known_card_edit(inputs->ledger, subject->holder)->energy_j = energy_j;
+    if (!isnan(recovery_action) && recovery_action != known->recovery_action)
+        known_card_edit(inputs->ledger, subject->holder)->recovery_action = recovery_action;
+    if (inputs->boot_id[0] && strcmp(known->boot_id, inputs->boot_id) != 0)
+        text_copy(known_card_edit(inputs->ledger, subject->holder)->boot_id, UUID_SIZE,
+                  inputs->boot_id);
+}
+
+static void notice_machine_restart(const struct health_inputs *inputs)
+{
+    const struct record *old = ledger_find(inputs->ledger, "", RECORD_BOOT, "");
+    if (!inputs->boot_id[0] || (old && strcmp(old->boot.id, inputs->boot_id) == 0))
+        return;
+    struct occasion machine = health_occasion(inputs, "");
+    if (old && has_rebooted(old->boot.id, inputs->boot_id))
+        end_cured(&machine, ACTION_REBOOT);
+    struct boot *boot = &ledger_edit(inputs->ledger, "", RECORD_BOOT, "")->boot;
+    *boot = (struct boot){0};
+    text_copy(boot->id, sizeof boot->id, inputs->boot_id);
+}
+
+static void end_quiet_repeats(const struct occasion *at)
+{
+    LEDGER_EACH (record, at->ledger, at->holder, RECORD_FINDING) {
+        if (record->finding.reason != REASON_REPEATED_ERRORS)
+            continue;
+        const struct record *tally =
+            ledger_find(at->ledger, at->holder, RECORD_TALLY, record_finding_topic(record));
+        int64_t last_ms = tally ? tally->tally.start_ms : record->finding.since_ms;
+        if (at->wall_ms - last_ms >= REPEAT_WINDOW_MS)
+            findings_end(at, record, false);
+    }
+}
+
+void judge_recoveries(const struct health_inputs *inputs)
+{
+    notice_machine_restart(inputs);
+    struct occasion machine = health_occasion(inputs, "");
+    end_quiet_repeats(&machine);
+    for (size_t i = 0; i < inputs->subjects->count; i++) {
+        const struct subject *subject = &inputs->subjects->items[i];
+        if (!subject->card || subject->card->state != CARD_UP)
+            continue;
+        notice_reset(inputs, subject);
+        struct occasion at = health_occasion(inputs, subject->holder);
+        end_quiet_repeats(&at);
+    }
+}

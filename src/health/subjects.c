@@ -1,0 +1,275 @@
+#include "health/subjects.h"
+
+#include "base/mem.h"
+#include "base/text.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct occasion health_occasion(const struct health_inputs *inputs, const char *holder)
+{
+    return (struct occasion){.ledger = inputs->ledger,
+                             .events = inputs->events,
+                             .holder = holder,
+                             .job_id = "",
+                             .wall_ms = inputs->wall_ms};
+}
+
+void subjects_clear(struct subjects *subjects)
+{
+    free(subjects->items);
+    *subjects = (struct subjects){0};
+}
+
+struct subject *subjects_find(const struct health_inputs *inputs, const struct device *device)
+{
+    const struct card *card = cards_find(inputs->cards, device);
+    for (size_t i = 0; i < inputs->subjects->count; i++) {
+        struct subject *subject = &inputs->subjects->items[i];
+        if (card ? subject->card == card : subject->device == device_card(device))
+            return subject;
+    }
+    return NULL;
+}
+
+struct subject *subjects_find_holder(const struct subjects *subjects, const char *holder)
+{
+    for (size_t i = 0; i < subjects->count; i++)
+        if (strcmp(subjects->items[i].holder, holder) == 0)
+            return &subjects->items[i];
+    return NULL;
+}
+
+const char *subjects_listing_name(const struct device *device)
+{
+    if (!device->same_as || !text_starts_with(device->id, device->same_as->id))
+        return "";
+    const char *rest = device->id + strlen(device->same_as->id);
+    return rest + strspn(rest, "-");
+}
+
+bool subjects_are_alike(const struct subject *a, const struct subject *b)
+{
+    return a->card && b->card && strcmp(a->card->own.name, b->card->own.name) == 0;
+}
+
+static const char *slot_address(const struct subject *subject)
+{
+    return subject->card ? subject->card->own.pci_address : subject->device->pci_address;
+}
+
+static struct card_identity observe(const struct health_inputs *inputs,
+                                    const struct subject *subject)
+{
+    const struct device *device = subject->device;
+    struct card_identity seen = {0};
+    text_copy(seen.device_id, sizeof seen.device_id, device->id);
+    if (subject->card) {
+        text_copy(seen.unique_id, sizeof seen.unique_id, subject->card->unique_id);
+        text_copy(seen.serial, sizeof seen.serial, subject->card->serial);
+        text_copy(seen.vendor, sizeof seen.vendor, subject->card->own.vendor);
+    }
+    if (slot_address(subject)[0])
+        text_copy(seen.pci_model, sizeof seen.pci_model,
+                  inputs->view_slot(inputs->sysfs_root, slot_address(subject)).pci_model);
+    /* A partition's name and UUID are its own, and not its card's. */
+    if (!device->platform || device->partition[0] || strstr(device->name, " MIG "))
+        return seen;
+    /* Mesa puts its own version after the model, in brackets. */
+    text_format(seen.listed_model, sizeof seen.listed_model, "%.*s",
+                (int)strcspn(device->name + (device->name[0] != '\0'), "(") + 1, device->name);
+    /* Only NVIDIA's UUID is sure to follow a card to another slot, and to outlast a driver. */
+    if (device->vendor_id == VENDOR_NVIDIA || text_starts_with(device->id, "uuid-"))
+        text_copy(seen.listed_uuid, sizeof seen.listed_uuid, device->uuid);
+    return seen;
+}
+
+static void learn(char *known, const char *seen, size_t size)
+{
+    if (seen[0])
+        text_copy(known, size, seen);
+}
+
+/* What is not seen now stays as it was known: a query may have failed. */
+static struct known_card update(const struct known_card *old, const struct subject *subject,
+                                const struct card_identity *seen)
+{
+    struct known_card known = *old;
+    struct card_identity *identity = &known.identity;
+    learn(identity->unique_id, seen->unique_id, sizeof identity->unique_id);
+    learn(identity->serial, seen->serial, sizeof identity->serial);
+    learn(identity->vendor, seen->vendor, sizeof identity->vendor);
+    learn(identity->listed_uuid, seen->listed_uuid, sizeof identity->listed_uuid);
+    learn(identity->listed_model, seen->listed_model, sizeof identity->listed_model);
+    learn(identity->pci_model, seen->pci_model, sizeof identity->pci_model);
+    learn(identity->device_id, seen->device_id, sizeof identity->device_id);
+    learn(known.name, subject->device->name, sizeof known.name);
+    learn(known.pci_address, slot_address(subject), sizeof known.pci_address);
+    /* The kernel's driver where a sensor names it, so that two sources never alternate. */
+    bool by_sensors = subject->card && subject->card->own.driver_version[0];
+    if (by_sensors || !identity->vendor[0] || subject->card)
+        learn(known.driver_version,
+              by_sensors ? subject->card->own.driver_version : subject->device->driver_version,
+              sizeof known.driver_version);
+    known.presence = PRESENCE_EXPECTED;
+    known.is_gpu = subject->device->type == DEVICE_GPU;
+    return known;
+}
+
+static void adopt(const struct health_inputs *inputs, const struct subject *subject,
+                  const struct card_identity *seen)
+{
+    const struct known_card *found = known_card_find(inputs->ledger, subject->holder);
+    struct known_card old = found ? *found : record_blank("", RECORD_CARD, "").card;
+    struct known_card known = update(&old, subject, seen);
+    bool moved = found && strcmp(old.identity.device_id, known.identity.device_id) != 0;
+    if (moved)
+        known.most_nvlinks = NAN;
+    *known_card_edit(inputs->ledger, subject->holder) = known;
+
+    struct occasion at = health_occasion(inputs, subject->holder);
+    if (!found || old.presence == PRESENCE_REMOVED)
+        findings_add_event(&at, EVENT_CARD_ADDED, "", 1, "%s%s", known.name,
+                           found ? " has returned" : "");
+    else if (moved)
+        findings_add_event(&at, EVENT_CARD_MOVED, "", 1, "%s has moved here from %s", known.name,
+                           old.identity.device_id);
+    if (old.driver_version[0] && strcmp(old.driver_version, known.driver_version) != 0)
+        findings_add_event(&at, EVENT_DRIVER_CHANGED, "", 1, "the driver changed from %s to %s",
+                           old.driver_version, known.driver_version);
+    if (!subject->card) { /* with sensors, the rule on its readings says when it is back */
+        struct judgement back = judgement_of(OUTCOME_CLEAR);
+        if (!known.identity.vendor[0])
+            findings_apply(&at, REASON_CARD_LOST, "", &back);
+    }
+}
+
+static size_t mark_removed(const struct occasion *at, const char *why)
+{
+    const struct record *lost = findings_find(at, REASON_CARD_LOST, "");
+    if (lost)
+        findings_end(at, lost, false);
+    known_card_edit(at->ledger, at->holder)->presence = PRESENCE_REMOVED;
+    findings_add_event(at, EVENT_CARD_REMOVED, "", 1, "%s", why);
+    return lost != NULL;
+}
+
+size_t subjects_give_up(const struct occasion *at)
+{
+    size_t held = 0;
+    LEDGER_EACH (record, at->ledger, at->holder, RECORD_FINDING)
+        held++;
+    mark_removed(at, "it was removed on purpose");
+    return held;
+}
+
+/* What was learnt of a link with one model of card says nothing about another. */
+static void forget_slot(const struct occasion *at, const char *device_id)
+{
+    char slot[HOLDER_SIZE];
+    record_slot_holder(device_id, slot);
+    LEDGER_EACH (finding, at->ledger, slot, RECORD_FINDING)
+        findings_end(at, finding, false);
+    ledger_erase(at->ledger, ledger_find(at->ledger, slot, RECORD_SLOT, ""));
+}
+
+static void notice_replacements(const struct health_inputs *inputs)
+{
+    LEDGER_EACH (record, inputs->ledger, NULL, RECORD_CARD) {
+        const struct card_identity *old = &record->card.identity;
+        const struct device *device = inventory_device(inputs->inventory, old->device_id);
+        const struct subject *heir = device ? subjects_find(inputs, device) : NULL;
+        if (!heir || record->card.presence == PRESENCE_REMOVED ||
+            subjects_find_holder(inputs->subjects, record->holder))
+            continue;
+        struct occasion at = health_occasion(inputs, record->holder);
+        const struct known_card *known = known_card_find(inputs->ledger, heir->holder);
+        if (strcmp(known->name, record->card.name) != 0)
+            forget_slot(&at, old->device_id);
+        mark_removed(&at, "another card has taken its slot");
+    }
+}
+
+void subjects_bind(const struct health_inputs *inputs)
+{
+    const struct inventory *inventory = inputs->inventory;
+    struct subjects *subjects = inputs->subjects;
+    subjects_clear(subjects);
+    subjects->items = mem_alloc((inventory->device_count + 1) * sizeof *subjects->items);
+    struct card_identity *seen = mem_alloc((inventory->device_count + 1) * sizeof *seen);
+    for (size_t i = 0; i < inventory->device_count; i++) {
+        const struct device *device = inventory->devices[i];
+        if (subjects_find(inputs, device))
+            continue;
+        struct subject *subject = &subjects->items[subjects->count];
+        *subject = (struct subject){.device = device_card(device),
+                                    .card = cards_find(inputs->cards, device)};
+        seen[subjects->count++] = observe(inputs, subject);
+    }
+    /* Cards that can say who they are go first, so that no other takes their record by its slot. */
+    struct ledger taken = {0};
+    for (enum likeness least = LIKENESS_SAME_CARD; least >= LIKENESS_SAME_SLOT; least--) {
+        for (size_t i = 0; i < subjects->count; i++) {
+            struct subject *subject = &subjects->items[i];
+            const struct record *record =
+                subject->holder[0] ? NULL
+                                   : known_card_match(inputs->ledger, &seen[i], least, &taken);
+            if (!record)
+                continue;
+            memcpy(subject->holder, record->holder, sizeof subject->holder);
+            known_card_edit(&taken, record->holder);
+        }
+    }
+    for (size_t i = 0; i < subjects->count; i++) {
+        if (!subjects->items[i].holder[0])
+            known_card_new_holder(inputs->ledger, subjects->items[i].holder);
+        adopt(inputs, &subjects->items[i], &seen[i]);
+    }
+    ledger_free(&taken);
+    free(seen);
+    notice_replacements(inputs);
+}
+
+bool subjects_is_passed_through(const struct health_inputs *inputs, const struct known_card *known)
+{
+    return known->pci_address[0] &&
+           inputs->view_slot(inputs->sysfs_root, known->pci_address).state == SLOT_PASSED_THROUGH;
+}
+
+bool subjects_is_missed(const struct health_inputs *inputs, const struct record *card)
+{
+    return card->card.presence == PRESENCE_EXPECTED && card->card.is_gpu &&
+           card->card.pci_address[0] && !subjects_find_holder(inputs->subjects, card->holder);
+}
+
+static enum outcome judge_absence(const struct health_inputs *inputs,
+                                  const struct known_card *known)
+{
+    enum slot_state slot = inputs->view_slot(inputs->sysfs_root, known->pci_address).state;
+    if (slot == SLOT_PASSED_THROUGH)
+        return OUTCOME_CLEAR;
+    /* Where only a driver could show the card, that driver's trouble is not the card's. */
+    bool had_sensors = known->identity.vendor[0];
+    if (slot == SLOT_OCCUPIED)
+        return had_sensors && (!inputs->driver_trouble || inputs->unopened_count)
+                   ? OUTCOME_RAISE
+                   : OUTCOME_CANNOT_TELL;
+    bool was_in_sysfs = known->identity.pci_model[0];
+    return was_in_sysfs || !inputs->driver_trouble || inputs->unopened_count ? OUTCOME_RAISE
+                                                                             : OUTCOME_CANNOT_TELL;
+}
+
+void subjects_judge_absent(const struct health_inputs *inputs)
+{
+    if (!inputs->settled || inputs->confined || inputs->pause)
+        return;
+    LEDGER_EACH (record, inputs->ledger, NULL, RECORD_CARD) {
+        if (!subjects_is_missed(inputs, record))
+            continue;
+        struct occasion at = health_occasion(inputs, record->holder);
+        struct judgement judgement = judgement_of(judge_absence(inputs, &record->card));
+        judgement.action = ACTION_INSPECT;
+        findings_apply(&at, REASON_CARD_LOST, "", &judgement);
+    }
+}

@@ -1,0 +1,32 @@
+/* Which known card each device is, and the cards that have come, moved and gone. */
+#pragma once
+
+#include "health/inputs.h"
+
+/* After the inventory has changed: ties each physical device to its known card, which it makes if
+ * there is none, and notes what has changed about it. */
+void subjects_bind(const struct health_inputs *inputs);
+
+/* Forgets the devices, which are about to be freed. */
+void subjects_clear(struct subjects *subjects);
+
+/* Each gives NULL if there is none. */
+struct subject *subjects_find(const struct health_inputs *inputs, const struct device *device);
+struct subject *subjects_find_holder(const struct subjects *subjects, const char *holder);
+
+/* What a second listing adds to its card's id; "" for any other. */
+const char *subjects_listing_name(const struct device *device);
+
+/* Whether two GPUs are of one model. */
+bool subjects_are_alike(const struct subject *a, const struct subject *b);
+
+/* Judges the known cards that no driver and no sensor shows any more. */
+void subjects_judge_absent(const struct health_inputs *inputs);
+
+/* Whether a known card is still expected, though it is not here. */
+bool subjects_is_missed(const struct health_inputs *inputs, const struct record *card);
+
+bool subjects_is_passed_through(const struct health_inputs *inputs, const struct known_card *known);
+
+/* Takes a card that is not here as removed on purpose. Returns how many reasons that ends. */
+size_t subjects_give_up(const struct occasion *at);
