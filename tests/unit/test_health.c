@@ -1,5 +1,6 @@
 #include "suites.h"
 
+#include "base/mem.h"
 #include "bench/catalogue.h"
 #include "health/baseline.h"
 #include "health/ceiling.h"
