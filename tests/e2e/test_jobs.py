@@ -190,7 +190,8 @@ class Jobs(MachineTest):
         process = subprocess.Popen(self.command("bench", "pi", "seconds=600", "--json"),
                                    env=self.env, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
         self.addCleanup(process.kill)
-        eventually(lambda: children_of(process.pid, "engine"))
+        owner, = eventually(lambda: children_of(process.pid, "owner"))
+        eventually(lambda: children_of(owner, "engine"))
         process.send_signal(signal.SIGINT)
         self.assertEqual(json.loads(process.communicate(timeout=20)[0])["state"], "cancelled")
         self.assertEqual(process.returncode, 1)

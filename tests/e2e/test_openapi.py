@@ -51,12 +51,13 @@ class OpenApi(SensorTest):
         jsonschema.Draft4Validator(json.loads(STANDARD.read_text())).validate(document)
         self.assertEqual({(method.upper(), route) for route, methods in document["paths"].items()
                           for method in methods},
-                         set(re.findall(r'\{"([A-Z]+)", "(/.*?)"',
-                                        (ROOT / "src/http/router.c").read_text())))
-        reasons = re.findall(r'\{"(\w+)", HEALTH_', "".join(
-            path.read_text() for path in ROOT.glob("src/health/*.c")))
-        self.assertCountEqual(
-            document["components"]["schemas"]["Reason"]["properties"]["code"]["enum"], reasons)
+                         {(method, route) for method, route, rest in re.findall(
+                             r'\{"([A-Z]+)", "(/.*?)"(.*)', (ROOT / "src/http/router.c").read_text())
+                          if "is_for_commands" not in rest})
+        for schema, source, prefix in [("ReasonCode", "finding.c", "REASON"),
+                                       ("EventKind", "event.c", "EVENT")]:
+            self.assertCountEqual(document["components"]["schemas"][schema]["enum"], re.findall(
+                rf'\[{prefix}_\w+\] = "(\w+)"', (ROOT / "src/model" / source).read_text()))
         version = document["info"]["version"]
         self.assertEqual(self.clvitals("--version").stdout, f"clvitals {version}\n")
         self.assertIn(f"clvitals ({version})", (ROOT / "debian/changelog").read_text())
@@ -75,6 +76,9 @@ class OpenApi(SensorTest):
         call("POST", "/bench", 200, "?wait=100", quick)
         icd.set()
         call("GET", "/health", 503)
+        for selector in (GPU, "nothing"):
+            call("POST", "/check", 200, body={"device": selector})
+        call("POST", "/check", 400, body={"workload": "pi"})
         running = call("POST", "/bench", 202, body=LONG).json["id"]
         call("POST", "/bench", 202, body=LONG)
         call("POST", "/bench", 429, body=LONG)
@@ -91,7 +95,7 @@ class OpenApi(SensorTest):
         call("GET", "/", 304, headers={"If-None-Match": tag})
         for route, target in [("/jobs", ""), ("/jobs", "?results=false"), ("/baselines", ""),
                               ("/sensors/history", "?since=1"), ("/health", "?strict=false"),
-                              ("/results", f"?device={GPU}&workload=pi")]:
+                              ("/results", f"?device={GPU}&workload=pi"), ("/events", "?since=1h")]:
             call("GET", route, 200, target)
             call("GET", route, 400, "?x")
         call("DELETE", "/jobs/{id}", 409, done)
