@@ -49,7 +49,7 @@ class History(SensorTest):
         self.sql("UPDATE jobs SET created_ms = created_ms - 31 * 86400000 WHERE number = 1")
         self.clvitals("baselines", "--set=history.max_jobs=1", "--set=history.max_age=1s")
         self.assertEqual(self.sql("SELECT id FROM jobs ORDER BY number"), [(ids[1],), (ids[2],)])
-        self.assertEqual(self.sql("SELECT job FROM results UNION SELECT job FROM listings"),
+        self.assertEqual(self.sql("SELECT job FROM runs UNION SELECT job FROM job_filters"),
                          [(2,), (3,)])
 
     def test_a_crash_fails_what_it_cut_off_and_keeps_what_had_ended(self):
@@ -67,26 +67,26 @@ class History(SensorTest):
         jobs = daemon.get("/jobs?state=failed")["jobs"]
         self.assertEqual([(job["id"], job["error"]["code"]) for job in jobs],
                          [(queued, "interrupted"), (half, "interrupted")])
-        self.assertEqual([result["status"] for result in jobs[0]["results"]], ["interrupted"] * 6)
+        self.assertEqual([result["status"] for result in jobs[0]["results"]], ["interrupted"] * 8)
         self.assertEqual(jobs[1]["results"][0], first)
         self.assertStatus(jobs[1]["results"][1], "interrupted")
         self.assertTrue(jobs[1]["finished_at"])
 
-    def test_the_daemon_follows_a_commands_job_and_fails_it_only_once_it_is_dead(self):
-        self.add_driver(driver(device()))  # with no PCI address
-        command = subprocess.Popen(self.command("bench", "pi", "n=1000", "seconds=600", "--force"),
+    def test_a_commands_job_is_in_the_daemons_queue_and_ends_with_the_command(self):
+        self.add_driver(driver(device()))
+        daemon = self.serve()
+        command = subprocess.Popen(self.command("bench", "pi", "n=1000", "seconds=60", "--force"),
                                    env=self.env, stdout=subprocess.DEVNULL,
                                    stderr=subprocess.DEVNULL)
         self.addCleanup(command.kill)
-        daemon = self.serve()
         job, = eventually(lambda: daemon.get("/jobs?state=running")["jobs"])
         self.assertEqual(job["origin"], "command")
-        self.assertIn("another clvitals", daemon.bench("pi", n=1000)["message"])
-        self.assertRefused(daemon.request("DELETE", f"/jobs/{job['id']}"), 409, "another")
-        self.assertEqual(daemon.get(f"/jobs/{job['id']}?wait=1.2")["state"], "running")
+        behind = daemon.submit("pi", n=1000, seconds=0)
+        self.assertEqual(daemon.get(f"/jobs/{behind}?wait=0.3")["state"], "queued")
         command.kill()
         command.wait()
         self.assertStatus(daemon.finish(job["id"])["results"][0], "interrupted")
+        self.assertStatus(daemon.finish(behind)["results"][0], "ok")
 
     def test_a_bad_file_is_a_problem_and_is_left_as_it_is(self):
         self.add_driver(one_gpu())
@@ -135,7 +135,8 @@ class History(SensorTest):
         eventually(lambda: daemon.health()["status"] == "faulty")
         nvml.set()
         check = self.clvitals("check", "--device=nothing", "--json")
-        self.assertIn("cannot store", json.loads(check.stdout)["reason"])
+        self.assertNotEqual(check.returncode, 0)
+        self.assertIn("history_unwritable", json.loads(check.stdout)["reason"])
         resource.prlimit(daemon.process.pid, resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
         eventually(lambda: not daemon.problems())
         daemon.process.kill()
