@@ -38,6 +38,18 @@ static void add_to_scope(struct check *check, const char *id)
     check->device_ids[check->device_count] = NULL;
 }
 
+/* A lost card is in nobody's list, and the cards after it have moved up into its number. */
+static void choose_machine(const struct ledger *ledger, struct check *check)
+{
+    check->with_machine = true;
+    LEDGER_EACH (record, ledger, NULL, RECORD_FINDING) {
+        const struct known_card *known = known_card_find(ledger, record->holder);
+        if (known && known->presence != PRESENCE_REMOVED &&
+            record->finding.reason == REASON_CARD_LOST)
+            add_to_scope(check, known->identity.device_id);
+    }
+}
+
 /* What is held against a named card counts even if nothing can run on it. */
 static void choose_named(struct service *service, struct check *check, const char *selector,
                          bool *marks)
@@ -46,7 +58,7 @@ static void choose_named(struct service *service, struct check *check, const cha
     check->device_ids = mem_alloc(sizeof(char *));
     for (char item[NAME_SIZE]; inventory_next_selector(&selector, item);) {
         if (strcasecmp(item, "machine") == 0) {
-            check->with_machine = true;
+            choose_machine(&service->sync.ledger, check);
         } else if (!inventory_mark(inventory, item, marks)) {
             const char *id = service_device_id(service, item);
             if (id)
@@ -59,19 +71,18 @@ static void choose_named(struct service *service, struct check *check, const cha
             add_to_scope(check, device_card(inventory->devices[i])->id);
 }
 
-static const char *choose_all(struct service *service, struct check *check, bool *marks)
+static const char *choose_all(const struct health_inputs *inputs, struct check *check, bool *marks)
 {
-    struct health_inputs inputs = service_health_inputs(service);
-    if (verdict_expects_gpu(&inputs)) {
-        if (!inventory_mark(inputs.inventory, "gpus", marks))
+    if (verdict_expects_gpu(inputs)) {
+        if (!inventory_mark(inputs->inventory, "gpus", marks))
             error_set(&check->doubt, "no_device",
                       "OpenCL can run on no GPU; `clvitals info` says why");
         return "gpus";
     }
-    if (inputs.driver_trouble)
-        error_set(&check->doubt, "no_device", "%s", inputs.driver_trouble);
-    else if (!inventory_mark(inputs.inventory, "default", marks))
-        inventory_explain_no_match(inputs.inventory, "default", &check->doubt);
+    if (inputs->driver_trouble)
+        error_set(&check->doubt, "no_device", "%s", inputs->driver_trouble);
+    else if (!inventory_mark(inputs->inventory, "default", marks))
+        inventory_explain_no_match(inputs->inventory, "default", &check->doubt);
     return "default";
 }
 
@@ -85,10 +96,13 @@ struct check *service_check_start(struct service *service, const struct request 
     check->limit = (struct loop_timer){.on_due = service_update, .context = service};
     bool *marks = mem_alloc((service->inventory.device_count + 1) * sizeof *marks);
     struct request placed = *request;
-    if (request->selector[0])
-        choose_named(service, check, request->selector, marks);
+    struct health_inputs inputs = service_health_inputs(service);
+    if (!placed.selector[0] && inputs.confined && verdict_expects_gpu(&inputs))
+        text_copy(placed.selector, sizeof placed.selector, "gpus,machine");
+    if (placed.selector[0])
+        choose_named(service, check, placed.selector, marks);
     else
-        text_copy(placed.selector, sizeof placed.selector, choose_all(service, check, marks));
+        text_copy(placed.selector, sizeof placed.selector, choose_all(&inputs, check, marks));
     const struct device **devices = inventory_marked(&service->inventory, marks);
     if (devices[0]) {
         check->job = jobs_enqueue(service, &placed, devices);

@@ -153,6 +153,7 @@ class MachineTest(unittest.TestCase):
         for root in ("sys", "proc"):
             (self.dir / root).mkdir()
         self.launcher = []
+        self.daemons = {}
         self.state_options = ["--state-dir", self.dir / "state"]
         self.history = self.dir / "state/history.db"
         self.env = {
@@ -189,9 +190,14 @@ class MachineTest(unittest.TestCase):
                               text=True, timeout=200)
 
     def serve(self, *settings, listen="127.0.0.1:0", options=()):
+        """A state directory has one daemon at a time, so this stops the one that it had."""
+        directory = tuple(self.state_options)
+        if directory in self.daemons:
+            self.daemons[directory].stop()
         arguments = [f"--set={setting}" for setting in settings]
         daemon = Daemon(self.command("serve", "--listen", listen, *arguments, *options), self.env,
                         Path(tempfile.mktemp(".log", dir=self.dir)))
+        self.daemons[directory] = daemon
         self.addCleanup(lambda: self.assertIn(daemon.stop(), (0, -signal.SIGKILL), daemon.output()))
         return daemon
 

@@ -129,9 +129,7 @@ class Inventory(MachineTest):
         fake = self.add_driver(driver(*cards))
         expected = [GPU, "pci-0000-02-00-0", "uuid-11121314-1516-1718-191a-1b1c1d1e1f20",
                     "pci-0000-86-00-0", "pci-0000-00-06-0"]
-        daemon = self.serve()
-        self.assertEqual(self.ids(daemon), expected)
-        daemon.stop()
+        self.assertEqual(self.ids(self.serve()), expected)
         fake.set(devices=cards[::-1])
         self.assertEqual(self.ids(self.serve()), expected[::-1])
 
@@ -149,9 +147,7 @@ class Inventory(MachineTest):
 
     def test_a_vendors_library_with_no_icd_file_is_used_unless_the_user_chose(self):
         Fake("icd.so", self.dir / "libmali.so.1", one_gpu())
-        daemon = self.serve()
-        self.assertEqual(self.ids(daemon), [])
-        daemon.stop()
+        self.assertEqual(self.ids(self.serve()), [])
         del self.env["OCL_ICD_VENDORS"]
         daemon = self.serve()
         eventually(lambda: GPU in self.ids(daemon))

@@ -1,5 +1,4 @@
 """The screen, on real PoCL and Oclgrind, with defects planted through its source."""
-import subprocess
 import threading
 
 from fake_opencl import device, driver, one_gpu
@@ -7,7 +6,7 @@ from fake_sensors import SensorTest, nvidia_card
 from machine import ROOT
 
 INJECTOR = "build/fakes/inject_source.so"
-BUILDING = threading.Lock()
+COMPILING = threading.Lock()
 # From each family of the table that PoCL has, by the bits in their results.
 KINDS = {
     32: """int32_multiply_high int8_dot_product bits_rotate int32_remainder fp32_add fp32_divide
@@ -23,8 +22,7 @@ class ScreenTest(SensorTest):
         """A CPU with as many units on any machine. tests/fakes/inject_source.c explains DEFECT."""
         self.add_driver(driver(device("cpu", compute_units=compute_units)))
         self.env.update(LD_PRELOAD=str(ROOT / INJECTOR), DEFECT=str(self.dir / "defect"))
-        with BUILDING:  # so that PoCL compiles the spoiled kernels only once
-            subprocess.run(["make", "-s", INJECTOR], cwd=ROOT, check=True)
+        with COMPILING:  # so that PoCL compiles the spoiled kernels only once
             self.daemon = self.serve()
             self.assertStatus(self.screen(), "ok")
 

@@ -87,7 +87,8 @@ def screen_of(job):
 def build(test, count, seed="1"):
     def compile_one(defect):
         with tempfile.TemporaryDirectory() as no_cards:  # the card's lock goes by this folder
-            clvitals("bench", "screen", "--force", f"--set=sensors.sysfs_root={no_cards}",
+            clvitals("bench", "check" if test == "check" else "screen", "--force",
+                     f"--set=sensors.sysfs_root={no_cards}",
                      **planted(defect), DEFECT_BUILD_ONLY="screen_arithmetic")
     with concurrent.futures.ThreadPoolExecutor(max(os.cpu_count() - 2, 1)) as pool:
         list(pool.map(compile_one, draw_defects(test, int(count), int(seed))))

@@ -1,0 +1,70 @@
+"""Work that the daemon starts by itself: diagnoses, scheduled checks and deep screens."""
+import json
+
+from fake_opencl import GPU, device, driver, paced_gpus
+from fake_sensors import MIB, SensorTest, sound_card
+from machine import ROOT, eventually
+
+OTHER = {"ComputeRunningProcesses_v3": [[40, MIB]]}
+
+
+class Diagnosis(SensorTest):
+    def test_a_wrong_result_is_replayed_and_screened_to_tell_card_from_compiler(self):
+        """tests/fakes/inject_source.c explains DEFECT."""
+        icd = self.add_driver(driver(device(bus=1, compute_units=8, max_group=16)))
+        self.env.update(LD_PRELOAD=str(ROOT / "build/fakes/inject_source.so"),
+                        DEFECT=str(self.dir / "defect"))
+        daemon = self.serve()
+        for defect, workload, action, cause in [
+                ("fp32_add 5 3 0 flip 1", "pi", "replace", "compute_unit"),
+                ("fp32_add all 3 0 flip 1", "pi", "change_driver", "compiler"),
+                ("none 0 0 0 flip 1", "pi", "change_driver", "compiler"),
+                ("none 0 0 0 flip 1", "mem_copy", "inspect", "unclear")]:
+            (self.dir / "defect").write_text(defect)
+            icd.set(skip="stream_copy" if workload == "mem_copy" else "pi_partial")
+            wrong = daemon.bench(workload, n=1000)
+            self.assertStatus(wrong, "wrong_result")
+            job = daemon.finish(daemon.get("/jobs?limit=1")["jobs"][0]["id"])
+            self.assertEqual((job["origin"], [result["workload"] for result in job["results"]]),
+                             ("diagnosis", [workload, "screen"]))
+            self.assertEqual(job["results"][0]["params"]["seed"], wrong["params"]["seed"])
+            health = daemon.health()
+            reason, = health["devices"][0]["reasons"]
+            self.assertEqual((health["status"], reason["action"], reason["evidence"]["cause"]),
+                             ("faulty", action, cause), defect)
+            daemon.request("DELETE", "/health/all")
+
+
+class Schedule(SensorTest):
+    def test_a_busy_card_is_tried_again_soon_and_a_deep_screen_makes_way(self):
+        self.add_driver(paced_gpus())
+        nvml = self.add_nvml(sound_card(1, **OTHER))
+        daemon = self.watch("bench.schedule=100s", "bench.deep_screen=1h")
+        self.reading(daemon)
+        self.assertEqual(daemon.get("/jobs")["jobs"], [])
+        nvml.set(cards=[sound_card(1)])
+        deep, check = eventually(lambda: (jobs := daemon.get("/jobs")["jobs"])[1:] and jobs, 90)
+        self.assertHas(check, workload="check", origin="schedule", state="done")
+        self.assertHas(deep, workload="deep_screen", origin="schedule")
+        screened = check["results"][-1]["details"]["operations_checked"]
+        self.assertEqual(
+            daemon.metrics()[f'clvitals_device_operations_screened_total{{device="{GPU}"}}'],
+            screened)
+
+        engine, = eventually(lambda: daemon.children("engine"))
+        nvml.set(cards=[sound_card(1, ComputeRunningProcesses_v3=[[engine, MIB], [40, MIB]])])
+        self.assertIn("made way", daemon.finish(deep["id"])["results"][-1]["message"])
+        eventually(lambda: not daemon.children("engine"))
+        self.assertEqual(daemon.health()["status"], "healthy")
+
+
+class AllAtOnce(SensorTest):
+    def test_busy_cards_are_waited_for_together(self):
+        self.add_driver(paced_gpus(8))
+        self.add_nvml(*(sound_card(bus + 1, **OTHER) for bus in range(8)))
+        results = json.loads(self.clvitals("check", "--json").stdout)["job"]["results"]
+        self.assertEqual({result["status"] for result in results}, {"device_busy"})
+        firsts = [result for result in results if result["workload"] == "fp32"]
+        self.assertEqual(len(firsts), 8)
+        self.assertLessEqual(max(result["started_at"] for result in firsts),
+                             min(result["finished_at"] for result in firsts))
