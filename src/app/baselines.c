@@ -55,7 +55,7 @@ static int list_baselines(struct client *client)
     return status;
 }
 
-int command_baselines(struct invocation *invocation)
+static int run_baselines(struct invocation *invocation)
 {
     const char *name = invocation->words[0];
     const struct workload_info *info = name ? catalogue_find(invocation->catalogue, name) : NULL;
@@ -68,7 +68,7 @@ int command_baselines(struct invocation *invocation)
     int status = EXIT_USAGE;
     if (!client_open(&client, invocation, &error))
         command_fail(invocation, &error, status);
-    else if (invocation->reset)
+    else if (command_option(invocation, "reset"))
         status = removal_run(&client, "/baselines", (const char *const[]){"workload", name, NULL},
                              "baseline");
     else
@@ -76,3 +76,21 @@ int command_baselines(struct invocation *invocation)
     client_close(&client);
     return status;
 }
+
+const struct command baselines_command = {
+    .name = "baselines",
+    .words = "[WORKLOAD]",
+    .most_words = 1,
+    .summary = "Print the speeds that the devices are held to, or forget them",
+    .description = "Prints the speeds that each device is held to. After --reset, the next "
+                   "verified run sets a new one.",
+    .options =
+        (const struct command_option[]){
+            {"device", "D", "Only those of these devices."},
+            {"reset", NULL, "Forget them."},
+            {"note", "TEXT", "Say why they are forgotten, for the event log."},
+            {0},
+        },
+    .example = "clvitals baselines gemm --device 3 --reset --note 'power limit lowered'",
+    .run = run_baselines,
+};

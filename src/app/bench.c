@@ -8,6 +8,7 @@
 #include "health/speed_rules.h"
 #include "model/job.h"
 
+#include <limits.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -28,7 +29,7 @@ static cJSON *read_request(const struct invocation *invocation, bool *is_suite, 
     cJSON *object = cJSON_CreateObject();
     if (*word && !strchr(*word, '='))
         cJSON_AddStringToObject(object, "workload", *word++);
-    cJSON_AddBoolToObject(object, "force", invocation->force);
+    cJSON_AddBoolToObject(object, "force", command_option(invocation, "force") != NULL);
     cJSON *params = cJSON_AddObjectToObject(object, "params");
     for (; *word && strchr(*word, '='); word++) {
         char key[64];
@@ -174,7 +175,7 @@ static int run(struct client *client, cJSON *request, bool is_suite)
     return status;
 }
 
-int command_bench(struct invocation *invocation)
+static int run_bench(struct invocation *invocation)
 {
     struct error error;
     bool is_suite = false;
@@ -193,3 +194,21 @@ int command_bench(struct invocation *invocation)
     client_close(&client);
     return status;
 }
+
+const struct command bench_command = {
+    .name = "bench",
+    .words = "[NAME [KEY=VALUE...]]",
+    .most_words = INT_MAX,
+    .summary = "Run a workload or suite, and verify what it computes",
+    .description = "Runs a workload or suite, by default peak, and verifies what it computes. "
+                   "`clvitals help NAME` lists the parameters of one.",
+    .options =
+        (const struct command_option[]){
+            {"device", "D", "Run on these devices, in place of the default one."},
+            {"force", NULL, "Run even on a card that others are using."},
+            {0},
+        },
+    .exit_status = "0 if the job is done and verified, and 1 if it is not.",
+    .example = "clvitals bench gemm precision=fp16 --device 0,1",
+    .run = run_bench,
+};

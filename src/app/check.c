@@ -102,7 +102,7 @@ static int check(struct client *client)
     return status;
 }
 
-int command_check(struct invocation *invocation)
+static int run_check(struct invocation *invocation)
 {
     struct client client;
     struct error error;
@@ -111,3 +111,18 @@ int command_check(struct invocation *invocation)
     client_close(&client);
     return status;
 }
+
+const struct command check_command = {
+    .name = "check",
+    .summary = "Test every GPU briefly, and print the verdict in one line",
+    .description =
+        "Runs the check suite and the health rules on every GPU, and prints one line of verdict.",
+    .options =
+        (const struct command_option[]){
+            {"device", "D", "Check only these devices."},
+            {0},
+        },
+    .exit_status = "0 if healthy or degraded, 1 if faulty, and 2 if it cannot tell.",
+    .example = "clvitals check --device 0,1",
+    .run = run_check,
+};

@@ -22,15 +22,14 @@ static void print_what_holds(struct client *client)
     response_free(&health);
 }
 
-int command_clear(struct invocation *invocation)
+static int run_clear(struct invocation *invocation)
 {
+    if (!invocation->device)
+        return command_refuse(invocation, "clear needs --device, with an id, machine or all");
     struct error error;
-    if (!invocation->device) {
-        error_set(&error, "usage", "clear needs --device, with an id, machine or all");
-        return command_fail(invocation, &error, EXIT_USAGE);
-    }
     struct client client;
-    const char *const arguments[] = {"accept_link", invocation->accept_link ? "true" : NULL, NULL};
+    const char *const arguments[] = {"accept_link", command_option(invocation, "accept-link"),
+                                     NULL};
     int status = client_open(&client, invocation, &error)
                      ? removal_run(&client, "/health", arguments, "reason")
                      : command_fail(invocation, &error, EXIT_USAGE);
@@ -39,3 +38,20 @@ int command_clear(struct invocation *invocation)
     client_close(&client);
     return status;
 }
+
+const struct command clear_command = {
+    .name = "clear",
+    .words = "--device D",
+    .summary = "Dismiss what is held against a device",
+    .description = "Dismisses the reasons that are held against a device, once it has been seen "
+                   "to. Those that its readings still show stay, and are printed.",
+    .options =
+        (const struct command_option[]){
+            {"device", "D", "The devices; or machine, or all."},
+            {"note", "TEXT", "Say what was done, for the event log."},
+            {"accept-link", NULL, "Also take the card's links, as they now are, for sound."},
+            {0},
+        },
+    .example = "clvitals clear --device 3 --note 'reseated, ticket 4411'",
+    .run = run_clear,
+};

@@ -2,217 +2,192 @@
 
 #include "app/command.h"
 #include "app/config.h"
-#include "base/log.h"
 #include "base/mem.h"
 #include "base/text.h"
 #include "base/version.h"
 
 #include <getopt.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
-#include <unistd.h>
 
-static const char system_config[] = "/etc/clvitals/clvitals.conf";
-
-static const char usage[] =
-    "clvitals: what GPUs a machine has, how they are doing, and whether they compute correctly\n"
-    "\n"
-    "  clvitals serve [--listen ADDRESS:PORT]\n"
-    "      Run the daemon in the foreground (default 127.0.0.1:8080).\n"
-    "  clvitals info [--all] [--contexts] [--json]\n"
-    "      Print platforms, devices and problems. --all adds every property, and --contexts\n"
-    "      tries a context of each device type on each platform.\n"
-    "  clvitals bench [NAME [KEY=VALUE...]] [--device D] [--force] [--json]\n"
-    "      Run a workload or suite (default peak); exit 0 only if it is done and verified.\n"
-    "      D is an id, default, all, gpus, or a type with an optional index (gpu, gpu:1, cpu).\n"
-    "      For several, put commas between them, or repeat --device.\n"
-    "  clvitals check [--device D] [--json]\n"
-    "      Check every GPU; exit 0 if healthy or degraded, 1 if faulty, 2 if it cannot tell.\n"
-    "  clvitals baselines [WORKLOAD] [--device D] [--reset] [--json]\n"
-    "      Print the baselines, or forget them.\n"
-    "  clvitals clear --device D [--note TEXT] [--accept-link] [--json]\n"
-    "      Dismiss what is held against a device, the machine or all, once it has been seen to.\n"
-    "      --accept-link also takes a card's links as they now are for sound.\n"
-    "\n"
-    "Options of every command:\n"
-    "  --config FILE            instead of /etc/clvitals/clvitals.conf\n"
-    "  --set SECTION.KEY=VALUE  one setting, over the file's\n"
-    "  --state-dir DIR          instead of /var/lib/clvitals or ~/.local/state/clvitals\n"
-    "  --help, --version\n";
-
-static const struct command {
-    const char *name;
-    int (*run)(struct invocation *invocation);
-    const char *options; /* the letters of its own */
-    int most_words;
-} commands[] = {
-    {"serve", command_serve, "l", 0},
-    {"info", command_info, "jax", 0},
-    {"bench", command_bench, "jdf", INT_MAX},
-    {"check", command_check, "jd", 0},
-    {"baselines", command_baselines, "jdrn", 1},
-    {"clear", command_clear, "jdnL", 0},
+enum {
+    FIRST_OPTION = 256 /* getopt_long() tells them by number, above every letter */
 };
 
-static const struct option options[] = {
-    {"config", required_argument, NULL, 'c'},
-    {"state-dir", required_argument, NULL, 'S'},
-    {"set", required_argument, NULL, 's'},
-    {"listen", required_argument, NULL, 'l'},
-    {"device", required_argument, NULL, 'd'},
-    {"json", no_argument, NULL, 'j'},
-    {"all", no_argument, NULL, 'a'},
-    {"contexts", no_argument, NULL, 'x'},
-    {"force", no_argument, NULL, 'f'},
-    {"help", no_argument, NULL, 'h'},
-    {"version", no_argument, NULL, 'V'},
-    {"reset", no_argument, NULL, 'r'},
-    {"note", required_argument, NULL, 'n'},
-    {"accept-link", no_argument, NULL, 'L'},
-    {0},
+/* The options of all commands, since they may come before the command's name. */
+struct known_options {
+    struct option *items; /* up to one with no name */
+    size_t count;
 };
 
-/* Each option's last value by its letter ("" for a flag), and those that may be repeated. */
-struct arguments {
-    const char *values[128];
-    char **assignments;
-    struct buffer devices;
-    struct buffer typed_settings;
-    struct error error; /* the first among them */
-};
+static void add_known(struct known_options *known, const struct command_option *option)
+{
+    for (; option && option->name; option++) {
+        size_t at = 0;
+        while (at < known->count && strcmp(known->items[at].name, option->name) != 0)
+            at++;
+        if (at < known->count)
+            continue;
+        known->items = mem_resize(known->items, ++known->count + 1, sizeof *known->items);
+        known->items[at] =
+            (struct option){.name = option->name,
+                            .has_arg = option->value ? required_argument : no_argument,
+                            .val = FIRST_OPTION + (int)at};
+        known->items[at + 1] = (struct option){0};
+    }
+}
 
 /* The library's own messages would pass a terminal's escape codes on. */
 static void refuse_option(int outcome, const char *word, struct error *error)
 {
-    if (error->code)
-        return;
     if (outcome == ':')
         error_set(error, "usage", "%.80s needs a value", word);
-    else if (optopt && !text_starts_with(word, "--"))
+    else if (optopt >= FIRST_OPTION)
+        error_set(error, "usage", "%.*s takes no value", (int)strcspn(word, "="), word);
+    else if (optopt)
         error_set(error, "usage", "-%c is no option; see clvitals --help", optopt);
     else
-        error_set(error, "usage", "'%.80s' is no option, or takes no value; see clvitals --help",
-                  word);
+        error_set(error, "usage", "'%.80s' is no option; see clvitals --help", word);
 }
 
-static void read_options(int argc, char **argv, struct arguments *arguments)
+/* It reads on after an error, so that a later --json is heeded. The caller frees the list. */
+static struct given_option *read_options(int argc, char **argv, struct error *error)
 {
-    char **assignment = arguments->assignments;
-    for (int letter = 0; (letter = getopt_long(argc, argv, ":h", options, NULL)) != -1;) {
-        if (letter == '?' || letter == ':')
-            refuse_option(letter, argv[optind - 1], &arguments->error);
-        else
-            arguments->values[letter] = optarg ? optarg : "";
-        if (letter == 's')
-            *assignment++ = optarg;
+    static char nothing[] = "";
+    struct known_options known = {.items = mem_alloc(sizeof(struct option))};
+    add_known(&known, common_options);
+    for (const struct command *const *command = commands; *command; command++)
+        add_known(&known, (*command)->options);
+    struct given_option *given = NULL;
+    size_t count = 0;
+    for (int outcome = 0; outcome != -1;) {
+        given = mem_resize(given, count + 1, sizeof *given);
+        outcome = getopt_long(argc, argv, ":h", known.items, NULL);
+        if (outcome == 'h')
+            given[count++] = (struct given_option){"help", nothing};
+        else if (outcome >= FIRST_OPTION)
+            given[count++] = (struct given_option){known.items[outcome - FIRST_OPTION].name,
+                                                   optarg ? optarg : nothing};
+        else if (outcome != -1 && !error->code)
+            refuse_option(outcome, argv[optind - 1], error);
+    }
+    given[count] = (struct given_option){0};
+    free(known.items);
+    return given;
+}
+
+static bool has_option(const struct command_option *options, const char *name)
+{
+    for (; options && options->name; options++)
+        if (strcmp(options->name, name) == 0)
+            return true;
+    return false;
+}
+
+static bool check_arguments(const struct command *command, const struct invocation *invocation,
+                            struct error *error)
+{
+    for (const struct given_option *option = invocation->options; option->name; option++) {
+        if (!has_option(common_options, option->name) &&
+            !has_option(command->options, option->name))
+            return FAIL(error, "usage", "%s does not take --%s; see clvitals %s --help",
+                        command->name, option->name, command->name);
         /* An unset variable in a script must not come to mean every device. */
-        if (letter == 'd' && !optarg[strspn(optarg, ", \t\r\n")])
-            error_set(&arguments->error, "usage", "--device is empty");
-        if (letter == 'd')
-            buffer_add_item(&arguments->devices, ",", text_trim(optarg));
+        if (strcmp(option->name, "device") == 0 &&
+            !option->value[strspn(option->value, ", \t\r\n")])
+            return FAIL(error, "usage", "--device is empty");
     }
+    for (int i = 0; invocation->words[i]; i++)
+        if (i >= command->most_words)
+            return FAIL(error, "usage", "%s does not take '%.80s'; see clvitals %s --help",
+                        command->name, invocation->words[i], command->name);
+    return true;
 }
 
-static void print_help(catalogue_entry *catalogue)
+/* Each value of an option up to the first of the `ends`, in one text that the caller frees. NULL if
+ * there is none. */
+static char *join_values(const struct invocation *invocation, const char *name, const char *ends,
+                         const char *separator)
 {
-    printf("%s\nWorkloads and suites:\n", usage);
-    for (; *catalogue; catalogue++)
-        printf("  %-17s %s\n", (*catalogue)->name, (*catalogue)->summary);
-}
-
-static const struct command *find_command(char **words, const struct arguments *arguments,
-                                          struct error *error)
-{
-    const struct command *command = NULL;
-    for (size_t i = 0; words[0] && i < COUNT_OF(commands); i++)
-        if (strcasecmp(commands[i].name, words[0]) == 0)
-            command = &commands[i];
-    if (!command) {
-        error_set(
-            error, "usage",
-            "give a command: serve, info, bench, check, baselines or clear; see clvitals --help");
-        return NULL;
+    struct buffer list = {0};
+    for (const struct given_option *option = invocation->options; option->name; option++) {
+        if (strcmp(option->name, name) != 0)
+            continue;
+        char *item = mem_strdup(option->value);
+        item[strcspn(item, ends)] = '\0';
+        buffer_add_item(&list, separator, text_trim(item));
+        free(item);
     }
-    for (const struct option *option = options; option->name; option++)
-        if (arguments->values[option->val] && !strchr("cSs", option->val) &&
-            !strchr(command->options, option->val))
-            error_set(error, "usage", "%s does not take --%s", command->name, option->name);
-    for (int i = 1; words[i] && !error->code; i++)
-        if (i > command->most_words)
-            error_set(error, "usage", "%s does not take '%s'", command->name, words[i]);
-    return error->code ? NULL : command;
+    return list.data;
 }
 
-static bool configure(struct settings *settings, struct arguments *arguments, struct error *error)
+static int run_command(const struct command *command, struct invocation *invocation)
 {
-    const char *file = arguments->values['c'];
-    if (!file && access(system_config, F_OK) == 0)
-        file = system_config;
-    if (file && !config_read(settings, file, error))
-        return false;
-    for (char **assignment = arguments->assignments; *assignment; assignment++) {
-        char *equals = strchr(*assignment, '=');
-        if (!equals)
-            return FAIL(error, "usage", "--set takes SECTION.KEY=VALUE, not '%s'", *assignment);
-        char name[128];
-        text_format(name, sizeof name, "%.*s", (int)(equals - *assignment), *assignment);
-        if (!config_set(settings, name, text_trim(equals + 1), error))
-            return false;
-        text_lower(name);
-        buffer_add_item(&arguments->typed_settings, " ", name);
-    }
-    settings->try_contexts = arguments->values['x'];
-    const char *listen = arguments->values['l'];
-    return !listen || config_set(settings, "http.listen", listen, error);
-}
-
-static int run_command(char **words, struct arguments *arguments, catalogue_entry *catalogue)
-{
-    struct invocation invocation = {
-        .state_dir = arguments->values['S'],
-        .catalogue = catalogue,
-        .json = arguments->values['j'],
-        .all = arguments->values['a'],
-        .force = arguments->values['f'],
-        .reset = arguments->values['r'],
-        .accept_link = arguments->values['L'],
-        .device = arguments->devices.data,
-        .note = arguments->values['n'],
-        .words = words + 1,
-    };
-    struct error *error = &arguments->error;
+    struct error error;
+    if (!check_arguments(command, invocation, &error))
+        return command_fail(invocation, &error, EXIT_USAGE);
+    char *devices = join_values(invocation, "device", "", ",");
+    invocation->device = devices;
+    invocation->typed_settings = join_values(invocation, "set", "=", " ");
+    if (invocation->typed_settings)
+        text_lower(invocation->typed_settings);
     int status = EXIT_USAGE;
-    config_defaults(&invocation.settings);
-    const struct command *command = error->code ? NULL : find_command(words, arguments, error);
-    if (command && configure(&invocation.settings, arguments, error)) {
-        invocation.typed_settings = arguments->typed_settings.data;
-        invocation.loop = loop_new();
-        status = command->run(&invocation);
-        loop_free(invocation.loop);
+    config_defaults(&invocation->settings);
+    if (command_read_settings(invocation, &invocation->settings, &error)) {
+        invocation->loop = loop_new();
+        status = command->run(invocation);
+        loop_free(invocation->loop);
     } else {
-        command_fail(&invocation, error, status);
+        command_fail(invocation, &error, status);
     }
-    config_free(&invocation.settings);
+    config_free(&invocation->settings);
+    free(invocation->typed_settings);
+    free(devices);
     return status;
+}
+
+static int refuse_command(const struct invocation *invocation, const char *name)
+{
+    struct buffer names = {0};
+    for (const struct command *const *command = commands; *command; command++)
+        buffer_add_item(&names, ", ", (*command)->name);
+    if (name)
+        command_refuse(invocation, "'%.80s' is no command; there are %s", name, names.data);
+    else
+        command_refuse(invocation, "give a command: %s; see clvitals --help", names.data);
+    buffer_free(&names);
+    return EXIT_USAGE;
+}
+
+static int dispatch(struct invocation *invocation)
+{
+    const char *name = invocation->words[0];
+    const struct command *command = name ? command_find(name) : NULL;
+    if (command_option(invocation, "help"))
+        return help_command.run(invocation);
+    if (command_option(invocation, "version")) {
+        puts(invocation->json ? "{\"version\": \"" CLVITALS_VERSION "\"}"
+                              : "clvitals " CLVITALS_VERSION);
+        return EXIT_SUCCESS;
+    }
+    if (!command)
+        return refuse_command(invocation, name);
+    invocation->words++;
+    /* The help is there even when the settings cannot be read. */
+    return command == &help_command ? command->run(invocation) : run_command(command, invocation);
 }
 
 int cli_main(int argc, char **argv, catalogue_entry *catalogue)
 {
-    struct arguments arguments = {.assignments = mem_alloc((size_t)argc * sizeof(char *))};
-    int status = EXIT_SUCCESS;
-    read_options(argc, argv, &arguments);
-    if (arguments.values['h'] && !arguments.error.code)
-        print_help(catalogue);
-    else if (arguments.values['V'] && !arguments.error.code)
-        puts("clvitals " CLVITALS_VERSION);
-    else
-        status = run_command(argv + optind, &arguments, catalogue);
-    free(arguments.assignments);
-    buffer_free(&arguments.devices);
-    buffer_free(&arguments.typed_settings);
+    struct error error = {0};
+    struct given_option *options = read_options(argc, argv, &error);
+    struct invocation invocation = {
+        .catalogue = catalogue, .options = options, .words = argv + optind};
+    invocation.json = command_option(&invocation, "json");
+    invocation.state_dir = command_option(&invocation, "state-dir");
+    int status = error.code ? command_fail(&invocation, &error, EXIT_USAGE) : dispatch(&invocation);
+    free(options);
     /* A report that did not reach its file is a failure. */
     return (fflush(stdout) == 0 && !ferror(stdout)) || status ? status : EXIT_FAILURE;
 }

@@ -1,9 +1,51 @@
 #include "app/command.h"
 
+#include "app/config.h"
 #include "base/log.h"
+#include "base/text.h"
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static const char system_config[] = "/etc/clvitals/clvitals.conf";
+
+const char *command_option(const struct invocation *invocation, const char *name)
+{
+    const struct given_option *last = NULL;
+    for (const struct given_option *option = invocation->options; option->name; option++)
+        if (strcmp(option->name, name) == 0)
+            last = option;
+    return last ? last->value : NULL;
+}
+
+static bool assign(struct settings *settings, char *assignment, struct error *error)
+{
+    char *equals = strchr(assignment, '=');
+    if (!equals)
+        return FAIL(error, "usage", "--set takes SECTION.KEY=VALUE, not '%s'", assignment);
+    char name[128];
+    text_format(name, sizeof name, "%.*s", (int)(equals - assignment), assignment);
+    return config_set(settings, name, text_trim(equals + 1), error);
+}
+
+bool command_read_settings(const struct invocation *invocation, struct settings *settings,
+                           struct error *error)
+{
+    const char *file = command_option(invocation, "config");
+    if (!file && access(system_config, F_OK) == 0)
+        file = system_config;
+    if (file && !config_read(settings, file, error))
+        return false;
+    for (const struct given_option *option = invocation->options; option->name; option++)
+        if (option->value && strcmp(option->name, "set") == 0 &&
+            !assign(settings, option->value, error))
+            return false;
+    settings->try_contexts = command_option(invocation, "contexts");
+    const char *listen = command_option(invocation, "listen");
+    return !listen || config_set(settings, "http.listen", listen, error);
+}
 
 int command_fail(const struct invocation *invocation, const struct error *error, int status)
 {
@@ -14,6 +56,16 @@ int command_fail(const struct invocation *invocation, const struct error *error,
         command_print_json(tree);
     }
     return status;
+}
+
+int command_refuse(const struct invocation *invocation, const char *format, ...)
+{
+    struct error error = {.code = "usage"};
+    va_list args;
+    va_start(args, format);
+    text_vformat(error.message, sizeof error.message, format, args);
+    va_end(args);
+    return command_fail(invocation, &error, EXIT_USAGE);
 }
 
 int command_fail_request(const struct invocation *invocation, const struct response *response)

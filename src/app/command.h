@@ -1,4 +1,4 @@
-/* The commands. Each returns the process's exit status. */
+/* What a command is, and what it is given. */
 #pragma once
 
 #include "app/connection.h"
@@ -9,32 +9,66 @@ enum {
     EXIT_USAGE = 2
 };
 
-/* An option that was not given is NULL or false. */
+/* Options of one name take a value in every command that has them, or in none. */
+struct command_option {
+    const char *name;  /* without its dashes */
+    const char *value; /* what the help calls its value; NULL if it takes none */
+    const char *help;
+};
+
+struct invocation;
+
+/* The command line is read by these, and the help and the manual page are made from them. */
+struct command {
+    const char *name;
+    const char *words; /* what it takes beside options, as in "[ID]"; or NULL */
+    int most_words;
+    const char *summary; /* a few words, for the list of commands */
+    const char *description;
+    const struct command_option *options; /* its own, up to one with no name; or NULL */
+    const char *exit_status;              /* NULL if it only tells success from failure */
+    const char *example;
+    int (*run)(struct invocation *invocation); /* returns the process's exit status */
+};
+
+/* command_table.c. Each list ends with a NULL, or a NULL name. */
+extern const struct command *const commands[];
+extern const struct command_option common_options[];
+extern const struct command help_command;
+
+/* In any letter case. NULL if there is none. */
+const struct command *command_find(const char *name);
+
+struct given_option {
+    const char *name;
+    char *value; /* "" if it takes none */
+};
+
 struct invocation {
     struct settings settings;
-    const char *typed_settings; /* the names that --set gave, with spaces between them */
-    const char *state_dir;
+    char *typed_settings;  /* the names that --set gave, with spaces between them; or NULL */
+    const char *state_dir; /* or NULL */
     catalogue_entry *catalogue;
     struct loop *loop;
     bool json;
-    bool all;
-    bool force;
-    bool reset;
-    bool accept_link;
-    const char *device; /* every --device, between commas */
-    const char *note;
-    char **words; /* the arguments that are not options; NULL-terminated */
+    const char *device;                 /* every --device, between commas; or NULL */
+    const struct given_option *options; /* in their order, up to one with no name */
+    char **words;                       /* the arguments that are not options; NULL-terminated */
 };
 
-int command_serve(struct invocation *invocation);
-int command_info(struct invocation *invocation);
-int command_bench(struct invocation *invocation);
-int command_check(struct invocation *invocation);
-int command_baselines(struct invocation *invocation);
-int command_clear(struct invocation *invocation);
+/* An option's last value; "" if it takes none, and NULL if it was not given. */
+const char *command_option(const struct invocation *invocation, const char *name);
+
+/* Reads the configuration file, and then the command line's settings, over what `settings` has. */
+bool command_read_settings(const struct invocation *invocation, struct settings *settings,
+                           struct error *error);
 
 /* Logs the error, and with --json prints it too. Returns the status. */
 int command_fail(const struct invocation *invocation, const struct error *error, int status);
+
+/* The same for a mistake on the command line. Returns EXIT_USAGE. */
+int command_refuse(const struct invocation *invocation, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
 
 /* The same for a request that failed. The status is EXIT_USAGE if its input was at fault. */
 int command_fail_request(const struct invocation *invocation, const struct response *response);

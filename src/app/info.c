@@ -189,12 +189,12 @@ static int report(struct client *client)
     else if (invocation->json)
         fputs(inventory.text.data, stdout);
     else
-        print_report(inventory.json, invocation->all);
+        print_report(inventory.json, command_option(invocation, "all"));
     response_free(&inventory);
     return status;
 }
 
-int command_info(struct invocation *invocation)
+static int run_info(struct invocation *invocation)
 {
     struct client client;
     struct error error;
@@ -204,3 +204,18 @@ int command_info(struct invocation *invocation)
     client_close(&client);
     return status;
 }
+
+const struct command info_command = {
+    .name = "info",
+    .summary = "List the platforms and devices",
+    .description = "Prints the platforms and devices that this environment shows, with their "
+                   "readings and any problems.",
+    .options =
+        (const struct command_option[]){
+            {"all", NULL, "Add every property and reading."},
+            {"contexts", NULL, "Try a context of each device type on each platform."},
+            {0},
+        },
+    .example = "clvitals info --all",
+    .run = run_info,
+};

@@ -13,7 +13,7 @@ static struct response remove_from(struct client *client, const char *route, con
     struct buffer path = {0};
     buffer_printf(&path, "%s/", route);
     path_add_escaped(&path, device);
-    path_add_argument(&path, "note", client->invocation->note);
+    path_add_argument(&path, "note", command_option(client->invocation, "note"));
     for (; arguments[0]; arguments += 2)
         path_add_argument(&path, arguments[0], arguments[1]);
     struct response response = client_call(client, "DELETE", path.data, NULL);

@@ -124,7 +124,7 @@ static bool serve(struct invocation *invocation, const struct systemd *systemd,
     return server;
 }
 
-int command_serve(struct invocation *invocation)
+static int run_serve(struct invocation *invocation)
 {
     struct settings *settings = &invocation->settings;
     struct server_options options = {0};
@@ -143,3 +143,17 @@ int command_serve(struct invocation *invocation)
     systemd_detach(&systemd);
     return status;
 }
+
+const struct command serve_command = {
+    .name = "serve",
+    .summary = "Run the daemon",
+    .description = "Runs the daemon in the foreground. It serves JSON, Prometheus text and a page, "
+                   "and does the work of the other commands. /openapi.json describes the routes.",
+    .options =
+        (const struct command_option[]){
+            {"listen", "ADDRESS:PORT", "Listen there, in place of 127.0.0.1:8080."},
+            {0},
+        },
+    .example = "clvitals serve --listen 0.0.0.0:8080",
+    .run = run_serve,
+};

@@ -44,6 +44,7 @@ class Deployment(SensorTest):
                                                 {"Origin": origin})) as reply:
             self.assertEqual(json.load(reply)["state"], "done")
         self.assertRaises(Exception, daemon.get, "/healthz")
+        daemon.stop()
         for settings, word in [([certificate], "tls_key_file is not set"),
                                ([certificate, key + "x"], "cannot read"),
                                ([certificate, key.replace(".key", ".pem")], "PRIVATE KEY"),

@@ -1,0 +1,43 @@
+/* Every command, in the order of the help. Each is described in its own file. */
+#include "app/command.h"
+
+#include <strings.h>
+
+extern const struct command baselines_command;
+extern const struct command bench_command;
+extern const struct command check_command;
+extern const struct command clear_command;
+extern const struct command info_command;
+extern const struct command serve_command;
+
+// clang-format off
+const struct command *const commands[] = {
+    &serve_command,
+    &info_command,
+    &check_command,
+    &bench_command,
+    &baselines_command,
+    &clear_command,
+    &help_command,
+    NULL,
+};
+// clang-format on
+
+const struct command_option common_options[] = {
+    {"json", NULL, "Print JSON, also for an error."},
+    {"config", "FILE", "Read this in place of /etc/clvitals/clvitals.conf."},
+    {"set", "SECTION.KEY=VALUE", "Give one setting, over the file's. It may be repeated."},
+    {"state-dir", "DIR",
+     "Use the history there, in place of /var/lib/clvitals or ~/.local/state/clvitals."},
+    {"help", NULL, "Explain the command."},
+    {"version", NULL, "Print the version."},
+    {0},
+};
+
+const struct command *command_find(const char *name)
+{
+    const struct command *const *command = commands;
+    while (*command && strcasecmp((*command)->name, name) != 0)
+        command++;
+    return *command;
+}
