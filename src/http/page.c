@@ -1,11 +1,18 @@
 #include "http/page.h"
 
 #include "base/clock.h"
+#include "base/mem.h"
 #include "base/text.h"
+#include "http/gzip.h"
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+
+enum {
+    SHORTEST_COMPRESSED = 1024 /* a shorter reply takes one packet anyway */
+};
 
 const char json_type[] = "application/json";
 
@@ -20,10 +27,13 @@ struct MHD_Response *page_make_response(const struct page *page, enum MHD_Respon
     struct MHD_Response *response =
         MHD_create_response_from_buffer(page->length, (void *)page->text, mode);
     /* A cache that asks each time cannot hand one origin's reply to another either. */
-    page_add_headers(response, (const char *const[]){"Cache-Control", "no-cache", "Vary", "Origin",
-                                                     "X-Content-Type-Options", "nosniff",
-                                                     page->type ? "Content-Type" : NULL, page->type,
-                                                     "ETag", page->etag, NULL});
+    page_add_headers(response,
+                     (const char *const[]){"Cache-Control", "no-cache", "Vary",
+                                           "Origin, Accept-Encoding", "X-Content-Type-Options",
+                                           "nosniff", page->type ? "Content-Type" : NULL,
+                                           page->type, "ETag", page->etag, NULL});
+    if (page->is_gzip)
+        MHD_add_response_header(response, "Content-Encoding", "gzip");
     page_add_headers(response, page->headers);
     return response;
 }
@@ -60,8 +70,34 @@ void page_fill_json(struct page *page, cJSON *tree, uint64_t version)
     page_fill(page, json_print_readable(tree), json_type, version);
 }
 
+const struct page *page_compress(struct page *page)
+{
+    if (page->gzip)
+        return page->gzip;
+    size_t length = 0;
+    const char *bytes = page->length >= SHORTEST_COMPRESSED
+                            ? gzip_compress(page->text, page->length, &length)
+                            : NULL;
+    if (!bytes)
+        return page;
+    struct page *gzip = mem_alloc(sizeof *gzip);
+    *gzip = (struct page){.text = bytes,
+                          .length = length,
+                          .type = page->type,
+                          .headers = page->headers,
+                          .is_gzip = true};
+    /* A weak tag says that the content is the same, though the bytes are not. */
+    text_format(gzip->etag, sizeof gzip->etag, "W/%s", page->etag);
+    gzip->response = page_make_response(gzip, MHD_RESPMEM_MUST_FREE);
+    page->gzip = gzip;
+    return gzip;
+}
+
 void page_clear(struct page *page)
 {
+    if (page->gzip)
+        MHD_destroy_response(page->gzip->response);
+    free(page->gzip);
     if (page->response)
         MHD_destroy_response(page->response);
     *page = (struct page){0};

@@ -12,7 +12,9 @@ struct page {
     size_t length;
     const char *type;
     const char *const *headers; /* its own, as for page_add_headers(); or NULL */
-    char etag[20];
+    char etag[22];
+    bool is_gzip;
+    struct page *gzip; /* owned: the same compressed, once that has been asked for */
     uint64_t version;
     int64_t rendered_ms;
 };
@@ -26,6 +28,9 @@ void page_fill(struct page *page, char *text, const char *type, uint64_t version
 void page_lend(struct page *page, const char *text, const char *type, const char *const *headers);
 void page_fill_json(struct page *page, cJSON *tree, uint64_t version);
 void page_clear(struct page *page);
+
+/* The page compressed, which lasts as long as it does; or itself, if that gains nothing. */
+const struct page *page_compress(struct page *page);
 
 /* Another response with the page's text, which the caller destroys. */
 struct MHD_Response *page_make_response(const struct page *page, enum MHD_ResponseMemoryMode mode);

@@ -1,6 +1,7 @@
 #include "http/reply.h"
 
 #include "base/text.h"
+#include "http/gzip.h"
 
 #include <string.h>
 
@@ -11,11 +12,13 @@ static bool is_unchanged(const struct exchange *exchange, const struct page *pag
            (strcmp(exchange->method, "GET") == 0 || strcmp(exchange->method, "HEAD") == 0);
 }
 
-static void send_page(struct exchange *exchange, unsigned status, const struct page *page,
+static void send_page(struct exchange *exchange, unsigned status, struct page *plain,
                       const char *const *headers)
 {
-    if (status == MHD_HTTP_OK && is_unchanged(exchange, page))
+    if (status == MHD_HTTP_OK && is_unchanged(exchange, plain))
         status = MHD_HTTP_NOT_MODIFIED; /* the library leaves the body out */
+    bool wants_gzip = gzip_is_accepted(exchange_header(exchange, MHD_HTTP_HEADER_ACCEPT_ENCODING));
+    const struct page *page = wants_gzip ? page_compress(plain) : plain;
     exchange->reply_bytes = page->length;
     const char *origin = exchange_header(exchange, MHD_HTTP_HEADER_ORIGIN);
     bool shared = origin && access_allows_origin(&exchange->site->access, origin);
@@ -33,12 +36,12 @@ static void send_page(struct exchange *exchange, unsigned status, const struct p
     MHD_destroy_response(response);
 }
 
-void reply_page(struct exchange *exchange, const struct page *page)
+void reply_page(struct exchange *exchange, struct page *page)
 {
     send_page(exchange, MHD_HTTP_OK, page, NULL);
 }
 
-void reply_page_as(struct exchange *exchange, unsigned status, const struct page *page)
+void reply_page_as(struct exchange *exchange, unsigned status, struct page *page)
 {
     send_page(exchange, status, page, NULL);
 }

@@ -1,4 +1,4 @@
-/* Replying to a request, with ETags and CORS. For src/http alone. */
+/* Replying to a request, with ETags, compression and CORS. For src/http alone. */
 #pragma once
 
 #include "http/exchange.h"
@@ -11,8 +11,8 @@ void reply_error(struct exchange *exchange, unsigned status, const struct error 
                  const char *const *headers);
 void reply_failure(struct exchange *exchange, unsigned status, const char *code, const char *format,
                    ...) __attribute__((format(printf, 4, 5)));
-void reply_page(struct exchange *exchange, const struct page *page);
-void reply_page_as(struct exchange *exchange, unsigned status, const struct page *page);
+void reply_page(struct exchange *exchange, struct page *page);
+void reply_page_as(struct exchange *exchange, unsigned status, struct page *page);
 
 /* {"error": {"code", "message"}} */
 cJSON *reply_error_json(const struct error *error);
