@@ -4,6 +4,7 @@
 #include "base/buffer.h"
 #include "http/access.h"
 #include "http/clients.h"
+#include "http/idempotency.h"
 #include "http/page.h"
 #include "service/service.h"
 
@@ -16,7 +17,7 @@ enum page_id {
     PAGE_METRICS,
     PAGE_HEALTHZ,
     PAGE_FIRST_FILE,
-    MAX_FILES = 16,
+    MAX_FILES = 32,
     PAGE_COUNT = PAGE_FIRST_FILE + MAX_FILES,
 };
 
@@ -30,6 +31,7 @@ struct site {
     struct page pages[PAGE_COUNT];
     bool faulty; /* as PAGE_HEALTH has it */
     int64_t started_wall_ms;
+    struct idempotency job_keys;
 };
 
 struct exchange;

@@ -59,13 +59,15 @@ static cJSON *look_up(struct exchange *exchange)
     if (query->state == QUERY_FAILED)
         reply_failure(exchange, MHD_HTTP_SERVICE_UNAVAILABLE, "history_unavailable", "%s",
                       query->trouble.message);
-    else if (!job && exchange->acted)
+    else if (!job && exchange->acted && exchange->site->view->store_trouble->kind != TROUBLE_NONE)
         reply_failure(exchange, MHD_HTTP_SERVICE_UNAVAILABLE, "history_unavailable",
                       "the job was not accepted, as %s",
                       exchange->site->view->store_trouble->message);
     else if (!job)
         reply_failure(exchange, MHD_HTTP_NOT_FOUND, "not_found",
                       "there is no job '%s'; /jobs lists them", exchange->job_id);
+    if (!job && query->state != QUERY_FAILED)
+        idempotency_forget(&exchange->site->job_keys, exchange->job_id);
     service_forget(query);
     return job;
 }
@@ -129,6 +131,38 @@ static bool submit(struct exchange *exchange, bool attached)
     return true;
 }
 
+/* A request that comes again with its key gets the job that it got before. */
+static bool submit_once(struct exchange *exchange, bool attached)
+{
+    struct idempotency *keys = &exchange->site->job_keys;
+    const char *key = exchange_header(exchange, "Idempotency-Key");
+    if (!key)
+        return submit(exchange, attached);
+    if (!idempotency_is_valid(key)) {
+        reply_failure(
+            exchange, MHD_HTTP_BAD_REQUEST, "invalid_parameter",
+            "Idempotency-Key must be 1 to %d ASCII characters with no space, such as a UUID",
+            IDEMPOTENCY_KEY_SIZE - 1);
+        return false;
+    }
+    uint64_t body_hash = text_hash(buffer_text(&exchange->body), exchange->body.length);
+    const struct idempotency_entry *earlier = idempotency_find(keys, key);
+    if (earlier && earlier->body_hash != body_hash) {
+        reply_failure(exchange, MHD_HTTP_UNPROCESSABLE_CONTENT, "key_reused",
+                      "this Idempotency-Key came with another body, and started job %s",
+                      earlier->job_id);
+        return false;
+    }
+    if (earlier) {
+        memcpy(exchange->job_id, earlier->job_id, sizeof earlier->job_id);
+        return true;
+    }
+    if (!submit(exchange, attached))
+        return false;
+    idempotency_add(keys, key, body_hash, exchange->job_id);
+    return true;
+}
+
 void post_bench(struct exchange *exchange)
 {
     const char *const names[] = {"wait", exchange->client->is_local ? "attached" : NULL, NULL};
@@ -137,7 +171,7 @@ void post_bench(struct exchange *exchange)
     if (!exchange_query(exchange, names, values) || !read_wait(exchange, values[0]) ||
         !exchange_read_flag(exchange, "attached", values[1], &attached))
         return;
-    exchange->acted = exchange->acted || submit(exchange, attached);
+    exchange->acted = exchange->acted || submit_once(exchange, attached);
     cJSON *job = exchange->acted ? follow(exchange) : NULL;
     char location[ID_SIZE + 8];
     snprintf(location, sizeof location, "/jobs/%s", exchange->job_id);
