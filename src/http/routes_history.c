@@ -104,13 +104,15 @@ void get_jobs(struct exchange *exchange)
 
 void get_results(struct exchange *exchange)
 {
-    static const char *const names[] = {PAGE_KEYS, "workload", NULL};
+    static const char *const names[] = {PAGE_KEYS, "workload", "label", NULL};
     const char *values[COUNT_OF(names)];
     const char **workload = values + PAGE_KEY_COUNT;
     struct query question = {.kind = QUERY_RESULTS, .state_name = ""};
     if (!exchange_query(exchange, names, values) || !read_paging(exchange, values, &question) ||
         !exchange_read_workload(exchange, workload, false))
         return;
+    const char *label = values[PAGE_KEY_COUNT + 1];
+    text_copy(question.label, sizeof question.label, label ? label : "");
     question.workload = *workload;
     if (values[KEY_DEVICE] && *workload)
         reply_with_answer(exchange, &question);

@@ -211,11 +211,12 @@ void jobs_answer_results(struct database *database, struct query *query)
         columns_prepare(database, run_columns,
                         "SELECT @, (SELECT id FROM jobs WHERE number = job),"
                         "  (SELECT created_ms FROM jobs WHERE number = job) FROM runs"
-                        "  WHERE device = ? AND workload = ? AND job < ? AND ended ORDER BY job "
-                        "DESC, position DESC");
+                        "  WHERE device = ? AND workload = ? AND job < ? AND ended"
+                        "  AND ?4 IN ('', label) ORDER BY job DESC, position DESC");
     sqlite3_bind_text(rows, 1, query->device_id, -1, SQLITE_STATIC);
     sqlite3_bind_text(rows, 2, query->workload, -1, SQLITE_STATIC);
     sqlite3_bind_int64(rows, 3, before);
+    sqlite3_bind_text(rows, 4, query->label, -1, SQLITE_STATIC);
     const int id_column = (int)COUNT_OF(run_columns) - 1;
     query->answer = cJSON_CreateObject();
     cJSON *list = cJSON_AddArrayToObject(query->answer, "results");

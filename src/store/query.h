@@ -28,6 +28,7 @@ struct query {
     const char *state_name;  /* a job's state or an event's kind; or "" */
     int64_t since_ms;        /* of events; 0 for no bound */
     int64_t until_ms;
+    char label[LABEL_TEXT_SIZE]; /* of results; or "" */
     int limit;
     struct result_choice results;
 
