@@ -61,6 +61,7 @@ static struct plan start_plan(struct compute *compute, const struct harness_run 
         .max_error = NAN,
         .tolerance = NAN,
         .heartbeat = run->heartbeat,
+        .on_figure = run->on_figure,
         .heartbeat_context = run->heartbeat_context,
     };
     plan.group = plan_group_within(&plan, MAX(attempt->variant->group, 1));

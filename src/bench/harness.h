@@ -8,6 +8,7 @@ struct harness_run {
     uint64_t free_bytes;  /* on the device, or 0 if nobody knows */
     plan_heartbeat *heartbeat;
     void *heartbeat_context;
+    plan_figure_listener *on_figure; /* has the same context; may be NULL */
 };
 
 struct harness {

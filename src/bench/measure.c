@@ -96,7 +96,7 @@ static struct round run_round(struct plan *plan, double seconds, double start_s,
         if (passes++ % stride == 0)
             samples[count++] = sample;
         elapsed_s = sample.host_end_s - round_start_s;
-        plan->progress = 0.2 + 0.75 * fmin((sample.host_end_s - start_s) / total_s, 1);
+        plan->progress = 0.99 * fmin((sample.host_end_s - start_s) / total_s, 1);
     } while (plan_beat(plan) && (elapsed_s < seconds ||
                                  (count < MIN_SAMPLES && elapsed_s < round_s && !plan->one_pass)));
     struct round round = summarise(samples, count, (double)passes);
@@ -154,12 +154,19 @@ static void report(struct plan *plan, const struct round *rounds, size_t count, 
     free(medians);
 }
 
+static void announce(const struct plan *plan, const struct round *round)
+{
+    const struct spread *spread = round->timers_agree ? &round->device : &round->host;
+    if (plan->on_figure && plan_ok(plan))
+        plan->on_figure(plan->heartbeat_context, "", value_of(plan, spread->median),
+                        plan->workload->info.unit);
+}
+
 void measure(struct plan *plan, struct result *result)
 {
     /* Other programs disturb a CPU more than they do a GPU, so it takes longer to see past them. */
     double seconds =
         params_choose(&plan->params, "seconds", plan->traits->shares_host_memory ? 0.2 : 0.02);
-    plan->progress = 0.1;
     warm_up(plan, seconds);
 
     struct round *rounds = NULL;
@@ -170,6 +177,7 @@ void measure(struct plan *plan, struct result *result)
         rounds = mem_resize(rounds, count + 1, sizeof *rounds);
         rounds[count++] = run_round(plan, left_s < 1.5 * round_s ? left_s : round_s, start_s,
                                     fmax(seconds, 1e-3));
+        announce(plan, &rounds[count - 1]);
         left_s = seconds - (clock_now_s() - start_s);
     }
     if (plan_ok(plan) && count)

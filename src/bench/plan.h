@@ -110,6 +110,9 @@ struct step {
  * under the measured load. False cancels the run. */
 typedef bool plan_heartbeat(void *context, double progress, bool loaded);
 
+/* Called with the figure of each round that has been verified. `stage` is a burn's, or "". */
+typedef void plan_figure_listener(void *context, const char *stage, double value, const char *unit);
+
 /* The wrong values of a run, and the first that was found. */
 struct mismatches {
     uint64_t count;
@@ -161,6 +164,7 @@ struct plan {
     bool loaded;
     bool is_warm; /* from a run that has only just ended */
     plan_heartbeat *heartbeat;
+    plan_figure_listener *on_figure; /* has the same context; may be NULL */
     void *heartbeat_context;
 };
 

@@ -15,18 +15,25 @@ struct pulse {
     struct worker *worker;
     int64_t next_ms;
     bool loaded;
+    struct interim_figure figure;
 };
 
 static bool beat(void *context, double progress, bool loaded)
 {
     struct pulse *pulse = context;
     if (clock_now_ms() >= pulse->next_ms || loaded != pulse->loaded) {
-        parent_send(engine_progress_encode(
-            (struct engine_progress){.fraction = progress, .loaded = loaded}));
+        parent_send(engine_progress_encode((struct engine_progress){
+            .fraction = progress, .loaded = loaded, .figure = pulse->figure}));
         pulse->loaded = loaded;
         pulse->next_ms = clock_now_ms() + PROGRESS_INTERVAL_MS;
     }
     return !pulse->worker->cancelled;
+}
+
+static void note_figure(void *context, const char *stage, double value, const char *unit)
+{
+    struct pulse *pulse = context;
+    pulse->figure = interim_figure_make(stage, value, unit);
 }
 
 static cJSON *take_run(struct worker *worker)
@@ -50,7 +57,8 @@ static void perform(struct worker *worker, struct harness *harness, const cJSON 
     struct harness_run run = {.params = asked.params,
                               .free_bytes = asked.free_bytes,
                               .heartbeat = beat,
-                              .heartbeat_context = &pulse};
+                              .heartbeat_context = &pulse,
+                              .on_figure = note_figure};
     struct core_times before = asked.on_cpu ? core_times_read() : (struct core_times){0};
     struct result result;
     harness_run(harness, &run, &result);

@@ -43,13 +43,17 @@ cJSON *engine_progress_encode(struct engine_progress progress)
     cJSON *message = message_new(engine_report_names[ENGINE_PROGRESS]);
     json_add_measure(message, "fraction", progress.fraction);
     cJSON_AddBoolToObject(message, "loaded", progress.loaded);
+    interim_figure_to_json(&progress.figure, message);
     return message;
 }
 
 struct engine_progress engine_progress_decode(const cJSON *message)
 {
     return (struct engine_progress){.fraction = json_number(message, "fraction"),
-                                    .loaded = cJSON_IsTrue(json_member(message, "loaded"))};
+                                    .loaded = cJSON_IsTrue(json_member(message, "loaded")),
+                                    .figure = interim_figure_make(json_text(message, "stage"),
+                                                                  json_number(message, "value"),
+                                                                  json_text(message, "unit"))};
 }
 
 cJSON *engine_result_encode(const struct result *result)

@@ -28,6 +28,7 @@ struct engine_run {
 struct engine_progress {
     double fraction;
     bool loaded; /* the device is under the measured load */
+    struct interim_figure figure;
 };
 
 cJSON *engine_run_encode(const struct engine_run *run, const struct device *device);

@@ -134,12 +134,35 @@ bool job_has_ended(const struct job *job)
     return job->state >= JOB_DONE;
 }
 
+/* 0 for a run that takes as long as it needs, which is a moment. */
+static double given_seconds(const struct run *run)
+{
+    const struct param_value *seconds = params_find(&run->params, "seconds");
+    return seconds && seconds->known ? seconds->number : 0;
+}
+
 double job_progress(const struct job *job)
 {
-    double sum = 0;
-    for (size_t i = 0; i < job->run_count; i++)
-        sum += job->runs[i].progress;
-    return floor(sum / (double)job->run_count * 1000) / 1000;
+    double done = 0;
+    double total = 0;
+    for (const struct run *run = job->runs; run < job->runs + job->run_count; run++) {
+        double weight = fmax(given_seconds(run), 1);
+        done += weight * run->progress;
+        total += weight;
+    }
+    return floor(done / total * 1e5) / 1e5;
+}
+
+double job_remaining_s(const struct job *job)
+{
+    double left_s = 0;
+    size_t active = 0;
+    for (const struct run *run = job->runs; run < job->runs + job->run_count; run++) {
+        if (run->state <= RUN_ACTIVE)
+            left_s += given_seconds(run) * (1 - run->progress);
+        active += run->state == RUN_ACTIVE;
+    }
+    return left_s > 0 ? ceil(left_s / (double)MAX(active, 1)) : NAN;
 }
 
 static void set_state(struct job *job, enum job_state state, int64_t wall_ms)

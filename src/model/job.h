@@ -36,6 +36,7 @@ struct run {
     bool crowded; /* another card was working during it */
     bool alone;   /* it is being repeated with the job's other cards at rest */
     double progress;
+    struct interim_figure figure;
     int64_t started_ms;
     int64_t finished_ms;
     struct conditions conditions; /* from when it is measured until it is judged */
@@ -81,7 +82,10 @@ struct job *job_new_diagnosis(const struct run *wrong, catalogue_entry *catalogu
 void job_free(struct job *job);
 
 bool job_has_ended(const struct job *job);
+/* From 0 to 1, with each run weighed by the seconds that it was given. */
 double job_progress(const struct job *job);
+/* Of those seconds, shared among the runs that go on at once. NaN if no run has any. */
+double job_remaining_s(const struct job *job);
 
 /* The first of the job's runs on this run's device. */
 struct run *job_device_runs(const struct run *run);

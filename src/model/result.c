@@ -137,3 +137,18 @@ void result_from_json(struct result *result, const cJSON *object)
     cJSON_Delete(result->details);
     result->details = copy_object(json_member(object, "details"));
 }
+
+struct interim_figure interim_figure_make(const char *stage, double value, const char *unit)
+{
+    struct interim_figure figure = {.value = value};
+    text_copy(figure.stage, sizeof figure.stage, stage);
+    text_copy(figure.unit, sizeof figure.unit, unit);
+    return figure;
+}
+
+void interim_figure_to_json(const struct interim_figure *figure, cJSON *object)
+{
+    json_add_text(object, "stage", figure->stage);
+    json_add_measure(object, "value", figure->value > 0 ? figure->value : NAN);
+    json_add_text(object, "unit", figure->unit);
+}

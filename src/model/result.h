@@ -76,3 +76,14 @@ void result_to_json(const struct result *result, const char *unit, cJSON *object
 /* Reads back what an engine can know, trusting nothing: an ok result with no sane figures becomes a
  * driver error. */
 void result_from_json(struct result *result, const cJSON *object);
+
+/* The latest verified figure of a run that goes on. Zeroed is none yet. */
+struct interim_figure {
+    char stage[16]; /* a burn's, or "" */
+    double value;
+    char unit[16];
+};
+
+struct interim_figure interim_figure_make(const char *stage, double value, const char *unit);
+/* As the members "stage", "value" and "unit". */
+void interim_figure_to_json(const struct interim_figure *figure, cJSON *object);

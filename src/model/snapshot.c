@@ -105,11 +105,30 @@ cJSON *run_snapshot_to_json(const struct run_snapshot *run)
     return entry;
 }
 
+void job_add_live_json(const struct job *job, cJSON *entry)
+{
+    if (job->state != JOB_RUNNING)
+        return;
+    json_add_number(entry, "remaining_seconds", job_remaining_s(job));
+    cJSON *list = cJSON_AddArrayToObject(entry, "running");
+    for (const struct run *run = job->runs; run < job->runs + job->run_count; run++) {
+        if (run->state != RUN_ACTIVE)
+            continue;
+        char label[LABEL_TEXT_SIZE];
+        params_label(&run->params, label);
+        cJSON *item = json_append_object(list);
+        json_add_text(item, "device", run->device_id);
+        json_add_text(item, "label", label);
+        interim_figure_to_json(&run->figure, item);
+    }
+}
+
 cJSON *job_to_json(const struct job *job, struct result_choice choice)
 {
     struct job_snapshot *head = job_snapshot_take(job, job->version);
     cJSON *entry = job_snapshot_to_json(head);
     job_snapshot_free(head);
+    job_add_live_json(job, entry);
     if (choice.kind == RESULTS_NONE)
         return entry;
     cJSON *results = cJSON_AddArrayToObject(entry, "results");

@@ -61,5 +61,9 @@ struct result_choice {
     int64_t from;
 };
 
+/* Puts what only a running job in memory knows into its tree: the time left, and the runs that go
+ * on. */
+void job_add_live_json(const struct job *job, cJSON *entry);
+
 /* A job that is in memory, as the history would show it. */
 cJSON *job_to_json(const struct job *job, struct result_choice choice);

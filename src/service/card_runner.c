@@ -123,6 +123,7 @@ static void take_progress(void *context, const cJSON *message)
         return;
     struct engine_progress progress = engine_progress_decode(message);
     runner->run->progress = fmin(fmax(progress.fraction, runner->run->progress), 1);
+    runner->run->figure = progress.figure;
     expect_heartbeat(runner);
     runner->owner->on_load(runner->owner->context, runner->run, progress.loaded);
 }

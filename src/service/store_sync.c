@@ -126,14 +126,16 @@ uint64_t store_sync_flush(struct store_sync *sync)
 }
 
 /* The store has a running job as of its last result. While it fails, it may be further behind. */
-static cJSON *bring_up_to_date(const struct store_sync *sync, const cJSON *stored,
+static cJSON *bring_up_to_date(const struct store_sync *sync, cJSON *stored,
                                struct result_choice choice)
 {
     const struct job *job = queue_find(sync->queue, json_text(stored, "id"));
     if (job && is_in_trouble(sync))
         return job_to_json(job, choice);
-    if (job && strcmp(json_text(stored, "state"), job_state_names[JOB_RUNNING]) == 0)
+    if (job && strcmp(json_text(stored, "state"), job_state_names[JOB_RUNNING]) == 0) {
         cJSON_SetNumberValue(json_member(stored, "progress"), job_progress(job));
+        job_add_live_json(job, stored);
+    }
     return NULL;
 }
 

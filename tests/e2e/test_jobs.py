@@ -22,7 +22,7 @@ def is_gone(pid):
 class Jobs(MachineTest):
     def start_long_job(self, daemon):
         job_id = daemon.submit("pi", n=1000, seconds=600)
-        eventually(lambda: daemon.get(f"/jobs/{job_id}")["progress"] > 0.1)
+        eventually(lambda: daemon.get(f"/jobs/{job_id}")["progress"] > 0)
         return job_id
 
     def test_a_job_from_request_to_metrics(self):

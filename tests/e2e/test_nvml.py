@@ -193,7 +193,7 @@ class Nvml(SensorTest):
         daemon = self.watch()
         running = daemon.submit("pi", n=1000, seconds=600)
         waiting = daemon.submit("pi", n=1000, seconds=0)
-        eventually(lambda: daemon.get(f"/jobs/{running}")["progress"] > 0.1)
+        eventually(lambda: daemon.get(f"/jobs/{running}")["progress"] > 0)
         for body in ("", '{"seconds": -1}', '{"seconds": "x"}', '{"second": 1}'):
             self.assertRefused(daemon.request("POST", "/sensors/pause", body), 400, "seconds")
         self.assertTrue(daemon.request("POST", "/sensors/pause",
@@ -277,7 +277,7 @@ class Guard(SensorTest):
     def test_a_newcomer_beside_our_own_engine_is_seen(self):
         daemon = self.start()
         first = daemon.submit("pi", n=1000, seconds=600)
-        eventually(lambda: daemon.get(f"/jobs/{first}")["progress"] > 0.1)
+        eventually(lambda: daemon.get(f"/jobs/{first}")["progress"] > 0)
         second = daemon.submit("pi", n=1000)
         self.nvml.set(cards=[nvidia_card(1, ComputeRunningProcesses_v3=[[40, MIB], [41, MIB]])])
         daemon.request("DELETE", f"/jobs/{first}")

@@ -36,6 +36,7 @@ enum {
 
 struct tour {
     struct plan *plan;
+    const char *stage_name; /* of the one that is running */
     double start_s;
     double total_s;
     bool at_full_power;                 /* the stage that is running is meant to be */
@@ -53,6 +54,14 @@ static bool beat(void *context, double progress, bool loaded)
     (void)progress;
     plan->progress = fmin((clock_now_s() - tour->start_s) / fmax(tour->total_s, 1e-3), 0.99);
     return plan->heartbeat(plan->heartbeat_context, plan->progress, loaded && tour->at_full_power);
+}
+
+static void pass_figure_on(void *context, const char *stage, double value, const char *unit)
+{
+    const struct tour *tour = context;
+    (void)stage;
+    if (tour->plan->on_figure && tour->at_full_power)
+        tour->plan->on_figure(tour->plan->heartbeat_context, tour->stage_name, value, unit);
 }
 
 /* A failure becomes the burn's, with the stage's details and what is needed to run it alone. */
@@ -74,9 +83,12 @@ static struct result perform(struct tour *tour, const char *name, const char *wo
 {
     struct plan *plan = tour->plan;
     struct harness harness = {.compute = plan->compute};
-    struct harness_run run = {
-        .free_bytes = plan->free_bytes, .heartbeat = beat, .heartbeat_context = tour};
+    struct harness_run run = {.free_bytes = plan->free_bytes,
+                              .heartbeat = beat,
+                              .heartbeat_context = tour,
+                              .on_figure = pass_figure_on};
     struct error error;
+    tour->stage_name = name;
     params_init(&run.params, catalogue_find(catalogue, workload));
     params_parse(&run.params, params, &error);
     params_choose(&run.params, "seed", plan_key(plan));
