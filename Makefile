@@ -4,14 +4,14 @@ CFLAGS ?= -O2 -g -D_FORTIFY_SOURCE=2 -fstack-protector-strong
 DYGRAPH ?= /usr/share/javascript/dygraphs/dygraph.min.js
 BASE_FLAGS = -std=c11 -D_GNU_SOURCE -pthread -Isrc -I. -DDYGRAPH_PATH='"$(DYGRAPH)"' -MMD -MP
 WARNINGS = -Wall -Wextra -Wconversion -Wshadow -Wno-missing-field-initializers -Werror
-LIBS = -lOpenCL -lmicrohttpd -lcjson -linih -lsqlite3 -lm
+LIBS = -lOpenCL -lmicrohttpd -lcjson -linih -lsqlite3 -lz -lm
 # Debian's own, which has the modules that its packages install.
 PYTHON ?= /usr/bin/python3
 PREFIX ?= /usr/local
 SANITIZE = -O1 -g -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
 
 PACKAGES = gcc libc6-dev ocl-icd-opencl-dev opencl-c-headers pocl-opencl-icd libmicrohttpd-dev \
-	libcjson-dev libinih-dev libsqlite3-dev libjs-dygraphs curl
+	libcjson-dev libinih-dev libsqlite3-dev zlib1g-dev libjs-dygraphs curl
 PACKAGES_test = check pkg-config python3 clinfo oclgrind libclblast1 prometheus openssl chromium \
 	chromium-driver python3-selenium python3-jsonschema openapi-specification sqlite3
 PACKAGES_lint = clang-format clang-tidy flake8 shellcheck check node-typescript eslint
