@@ -1,7 +1,7 @@
 /* clvitals baselines */
 #include "app/removal.h"
 
-#include "app/units.h"
+#include "base/units.h"
 #include "model/inventory.h"
 
 #include <stdio.h>

@@ -1,10 +1,10 @@
 /* clvitals bench */
 #include "app/client.h"
 
-#include "app/units.h"
 #include "base/buffer.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "base/units.h"
 #include "health/speed_rules.h"
 #include "model/job.h"
 

@@ -13,7 +13,6 @@
 enum {
     EXIT_FAULTY = 1,
     EXIT_CANNOT_TELL = 2,
-    CHECK_LIMIT_MS = 3700 * 1000, /* the owner gives up after an hour */
 };
 
 /* The first line of a history's copy of its faults, if that says faulty; else "". */
@@ -46,24 +45,6 @@ static int fail(const struct invocation *invocation, const struct error *error)
     return is_faulty ? EXIT_FAULTY : EXIT_CANNOT_TELL;
 }
 
-/* A command that sees only some cards answers for those, and for the machine's own reasons. */
-static cJSON *make_request(struct client *client, struct error *error)
-{
-    const char *selector = client->invocation->device;
-    cJSON *request = cJSON_CreateObject();
-    bool is_placed = client_place_job(client, request, selector, "gpus", error);
-    if (!selector && client_is_confined(client)) {
-        char *list = text_join(json_text(request, "device"), is_placed ? ",machine" : "machine");
-        cJSON_DeleteItemFromObject(request, "device");
-        json_add_text(request, "device", list);
-        free(list);
-    } else if (!is_placed) {
-        cJSON_Delete(request);
-        return NULL;
-    }
-    return request;
-}
-
 static int print_verdict(const struct invocation *invocation, const struct response *response)
 {
     const char *status = json_text(response->json, "status");
@@ -84,16 +65,7 @@ static int print_verdict(const struct invocation *invocation, const struct respo
 
 static int check(struct client *client)
 {
-    struct error error;
-    cJSON *request = make_request(client, &error);
-    if (!request)
-        return fail(client->invocation, &error);
-    struct response response =
-        connection_call(&client->connection, (struct call_options){.method = "POST",
-                                                                   .path = "/check",
-                                                                   .body = request,
-                                                                   .limit_ms = CHECK_LIMIT_MS,
-                                                                   .hangs_up = true});
+    struct response response = client_run_check(client);
     int status = response.error.code ? fail(client->invocation, &response.error)
                                      : print_verdict(client->invocation, &response);
     response_free(&response);

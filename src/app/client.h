@@ -39,7 +39,11 @@ void client_close(struct client *client);
 bool client_place_job(struct client *client, cJSON *request, const char *selector,
                       const char *fallback, struct error *error);
 
-/* Whether that has to be done, and so the owner's default would be other cards than ours. */
+/* The limits alone. */
+void client_add_limits(const struct client *client, cJSON *request);
+
+/* Whether a command has to name its own cards, and so the owner's default would be other cards than
+ * ours. */
 bool client_is_confined(const struct client *client);
 
 /* Runs a job to its end. Each result goes to the callback, which may be NULL, in the job's order.
@@ -50,3 +54,7 @@ struct job_listener {
     void *context;
 };
 struct response client_run_job(struct client *client, cJSON *request, struct job_listener listener);
+
+/* Checks the command's devices, and returns the verdict. SIGINT or SIGTERM cuts it short, and
+ * closes the connection. */
+struct response client_run_check(struct client *client);

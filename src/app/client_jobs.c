@@ -9,6 +9,10 @@
 
 #include <stdlib.h>
 
+enum {
+    CHECK_LIMIT_MS = 3700 * 1000 /* the owner gives up after an hour */
+};
+
 bool client_is_confined(const struct client *client)
 {
     return json_text(client->setup, "confinement")[0] &&
@@ -48,8 +52,7 @@ static void add_limit(cJSON *request, const char *key, const struct invocation *
         json_add_number(request, key, value);
 }
 
-bool client_place_job(struct client *client, cJSON *request, const char *selector,
-                      const char *fallback, struct error *error)
+void client_add_limits(const struct client *client, cJSON *request)
 {
     const struct invocation *invocation = client->invocation;
     const struct settings *settings = &invocation->settings;
@@ -57,6 +60,12 @@ bool client_place_job(struct client *client, cJSON *request, const char *selecto
     add_limit(request, "timeout_seconds", invocation, "bench.timeout", settings->run_timeout_s);
     add_limit(request, "stall_timeout_seconds", invocation, "bench.stall_timeout",
               settings->stall_timeout_s);
+}
+
+bool client_place_job(struct client *client, cJSON *request, const char *selector,
+                      const char *fallback, struct error *error)
+{
+    client_add_limits(client, request);
     if (client_is_confined(client))
         return add_own_cards(client, request, selector ? selector : fallback, error);
     if (selector)
@@ -111,4 +120,35 @@ struct response client_run_job(struct client *client, cJSON *request, struct job
     response_free(&queued);
     struct error error = follow(client, id, listener);
     return error.code ? (struct response){.error = error} : call_on_job(client, "GET", id, "");
+}
+
+/* A command that sees only some cards answers for those, and for the machine's own reasons. */
+static cJSON *make_check_request(struct client *client, struct error *error)
+{
+    const char *selector = client->invocation->device;
+    cJSON *request = cJSON_CreateObject();
+    bool is_placed = client_place_job(client, request, selector, "gpus", error);
+    if (!selector && client_is_confined(client)) {
+        char *list = text_join(json_text(request, "device"), is_placed ? ",machine" : "machine");
+        cJSON_DeleteItemFromObject(request, "device");
+        json_add_text(request, "device", list);
+        free(list);
+    } else if (!is_placed) {
+        cJSON_Delete(request);
+        return NULL;
+    }
+    return request;
+}
+
+struct response client_run_check(struct client *client)
+{
+    struct error error;
+    cJSON *request = make_check_request(client, &error);
+    if (!request)
+        return (struct response){.error = error};
+    return connection_call(&client->connection, (struct call_options){.method = "POST",
+                                                                      .path = "/check",
+                                                                      .body = request,
+                                                                      .limit_ms = CHECK_LIMIT_MS,
+                                                                      .hangs_up = true});
 }

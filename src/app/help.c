@@ -1,7 +1,7 @@
 /* clvitals help */
 #include "app/command.h"
 
-#include "app/layout.h"
+#include "base/layout.h"
 #include "base/text.h"
 #include "model/catalogue_json.h"
 

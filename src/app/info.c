@@ -1,9 +1,9 @@
 /* clvitals info */
 #include "app/client.h"
 
-#include "app/units.h"
 #include "base/mem.h"
 #include "base/text.h"
+#include "base/units.h"
 #include "model/device.h"
 #include "model/reading.h"
 

@@ -1,8 +1,8 @@
 #include "app/reasons.h"
 
-#include "app/layout.h"
-#include "app/units.h"
+#include "base/layout.h"
 #include "base/text.h"
+#include "base/units.h"
 #include "health/reason.h"
 
 #include <stdio.h>

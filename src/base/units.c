@@ -1,4 +1,4 @@
-#include "app/units.h"
+#include "base/units.h"
 
 #include "base/clock.h"
 #include "base/mem.h"
