@@ -37,12 +37,7 @@ void findings_add_event(const struct occasion *at, enum event_kind kind, const c
                         int64_t count, const char *format, ...)
 {
     struct event event = {.kind = kind, .time_ms = at->wall_ms, .count = count};
-    const struct known_card *known = known_card_find(at->ledger, at->holder);
-    if (known) {
-        text_copy(event.device_id, sizeof event.device_id, known->identity.device_id);
-        text_copy(event.uuid, sizeof event.uuid, identity_uuid(&known->identity));
-        text_copy(event.serial, sizeof event.serial, known->identity.serial);
-    }
+    event_set_card(&event, at->ledger, at->holder);
     if (at->actor)
         event.actor = *at->actor;
     text_copy(event.code, sizeof event.code, code);

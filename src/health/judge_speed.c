@@ -281,7 +281,10 @@ void judge_speed(const struct health_inputs *inputs, const struct occasion *at, 
         if (outcomes[i] != OUTCOME_CANNOT_TELL && result->speed != SPEED_SLOW)
             result->speed = outcomes[i] == OUTCOME_RAISE ? SPEED_SLOW : SPEED_NORMAL;
 
-    if (symptom_throttling(&run->conditions.highs) == CAUSE_NONE)
+    /* A card that is slow by an earlier version's baseline must not set the new version's. */
+    bool is_held_slow = findings_find(at, REASON_BELOW_BASELINE, trial.topic);
+    if (symptom_throttling(&run->conditions.highs) == CAUSE_NONE &&
+        !(is_held_slow && isnan(baseline->value)))
         baseline_learn(baseline, run->params.workload, result->value, at->wall_ms);
     if (outcomes[0] != OUTCOME_RAISE)
         memcpy(baseline->driver_version, baseline->latest_driver, sizeof baseline->driver_version);

@@ -2,6 +2,7 @@
 
 #include "base/mem.h"
 #include "base/text.h"
+#include "model/known_card.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -32,6 +33,17 @@ const char *const event_kind_names[] = {
     [EVENT_LINK_ACCEPTED] = "link_accepted",
     [EVENT_KIND_COUNT] = NULL,
 };
+
+void event_set_card(struct event *event, const struct ledger *ledger, const char *holder)
+{
+    const struct known_card *known = known_card_find(ledger, holder);
+    if (!known)
+        return;
+    text_copy(event->holder, sizeof event->holder, holder);
+    text_copy(event->device_id, sizeof event->device_id, known->identity.device_id);
+    text_copy(event->uuid, sizeof event->uuid, identity_uuid(&known->identity));
+    text_copy(event->serial, sizeof event->serial, known->identity.serial);
+}
 
 static bool is_recent(const struct event *event, int64_t wall_ms)
 {
@@ -70,6 +82,20 @@ static void remove_event(struct event_log *log, struct event **place)
     log->count--;
 }
 
+/* The oldest of the kind that there are most of, so that a storm pushes out only its own. */
+static struct event **find_least_needed(struct event_log *log)
+{
+    size_t counts[EVENT_KIND_COUNT] = {0};
+    enum event_kind commonest = log->first->kind;
+    for (const struct event *event = log->first; event; event = event->next)
+        if (++counts[event->kind] > counts[commonest])
+            commonest = event->kind;
+    struct event **place = &log->first;
+    while ((*place)->kind != commonest && (*place)->next)
+        place = &(*place)->next;
+    return place;
+}
+
 void event_log_add(struct event_log *log, const struct event *event)
 {
     int64_t count = MAX(event->count, 1);
@@ -80,8 +106,8 @@ void event_log_add(struct event_log *log, const struct event *event)
         fold->change = ++log->changes;
         return;
     }
-    if (log->count == MOST_IN_MEMORY)
-        remove_event(log, &log->first);
+    if (log->first && log->count == MOST_IN_MEMORY)
+        remove_event(log, find_least_needed(log));
     struct event **end = &log->first;
     while (*end)
         end = &(*end)->next;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/job.h"
+#include "model/ledger.h"
 
 enum event_kind {
     EVENT_RAISED,
@@ -44,6 +45,7 @@ struct event {
     int64_t time_ms;
     int64_t count; /* above 1, later events of its kind, device and code are folded into it */
     int64_t last_ms;
+    char holder[HOLDER_SIZE]; /* its card in the ledger */
     char device_id[ID_SIZE];
     char uuid[ID_SIZE];
     char serial[ID_SIZE];
@@ -54,6 +56,9 @@ struct event {
     uint64_t change; /* the log's count at its last change */
     struct event *next;
 };
+
+/* Says which card the event is about. A holder that is no card's leaves it the machine's. */
+void event_set_card(struct event *event, const struct ledger *ledger, const char *holder);
 
 /* The events that are recent or not yet stored, oldest first. A zeroed struct is empty. */
 struct event_log {

@@ -11,6 +11,7 @@ static const struct column event_columns[] = {
     COLUMN(struct event, "time_ms", COLUMN_INTEGER, time_ms, NULL),
     COLUMN(struct event, "count", COLUMN_INTEGER, count, NULL),
     COLUMN(struct event, "last_ms", COLUMN_INTEGER, last_ms, NULL),
+    COLUMN(struct event, "holder", COLUMN_TEXT, holder, NULL),
     COLUMN(struct event, "device", COLUMN_TEXT, device_id, NULL),
     COLUMN(struct event, "uuid", COLUMN_TEXT, uuid, NULL),
     COLUMN(struct event, "serial", COLUMN_TEXT, serial, NULL),

@@ -1,5 +1,6 @@
 #include "store/format1.h"
 
+#include "base/mem.h"
 #include "base/text.h"
 #include "model/known_card.h"
 
@@ -186,4 +187,38 @@ void format1_read_ledger(struct database *database, struct ledger *ledger)
         }
         cJSON_Delete(row.values);
     }
+}
+
+static const char *find_card_holder(const struct ledger *ledger, const struct record *finding)
+{
+    LEDGER_EACH (card, ledger, NULL, RECORD_CARD) {
+        char slot[HOLDER_SIZE];
+        record_slot_holder(card->card.identity.device_id, slot);
+        if (strcmp(slot, finding->holder) == 0)
+            return card->holder;
+    }
+    return finding->holder;
+}
+
+struct event *format1_make_events(const struct ledger *ledger)
+{
+    struct event *first = NULL;
+    LEDGER_EACH (record, ledger, NULL, RECORD_FINDING) {
+        const struct finding *finding = &record->finding;
+        struct event **place = &first;
+        while (*place && (*place)->time_ms <= finding->since_ms)
+            place = &(*place)->next;
+        struct event *event = mem_alloc(sizeof *event);
+        *event = (struct event){.kind = EVENT_RAISED,
+                                .time_ms = finding->since_ms,
+                                .last_ms = finding->since_ms,
+                                .count = 1,
+                                .next = *place};
+        job_make_id(event->time_ms, event->id);
+        event_set_card(event, ledger, find_card_holder(ledger, record));
+        text_copy(event->code, sizeof event->code, reason_codes[finding->reason]);
+        text_copy(event->message, sizeof event->message, finding->evidence.detail);
+        *place = event;
+    }
+    return first;
 }

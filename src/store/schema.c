@@ -2,10 +2,21 @@
  * changes: a change is a new step. */
 #include "store/schema.h"
 
+#include "base/log.h"
+#include "base/text.h"
+#include "store/events.h"
 #include "store/format1.h"
 #include "store/records.h"
 
+#include <math.h>
 #include <stdio.h>
+#include <sys/statvfs.h>
+
+enum {
+    LARGEST_SILENT_BYTES = 16 << 20 /* a migration of less takes no time to speak of */
+};
+/* The new rows are in the log, and then also in the file. */
+static const double room_for_each_byte = 2;
 
 static const char format_1[] =
     /* `head` and `text` are JSON as the API shows it. `owner` names the process that runs the
@@ -33,6 +44,7 @@ static const char format_1[] =
 
 #define MS_OF(time) "CAST(round((julianday(" time ") - 2440587.5) * 86400000) AS INTEGER)"
 
+// clang-format off
 static const char format_2_jobs[] =
     "ALTER TABLE jobs ADD workload TEXT; ALTER TABLE jobs ADD selector TEXT;"
     "ALTER TABLE jobs ADD params TEXT; ALTER TABLE jobs ADD force INTEGER;"
@@ -43,96 +55,48 @@ static const char format_2_jobs[] =
     "  params = head -> '$.params', force = head ->> '$.force', origin = head ->> '$.origin',"
     "  progress = head ->> '$.progress', error_code = head ->> '$.error.code',"
     "  error_message = head ->> '$.error.message', head = '',"
-    "  started_ms = " MS_OF(
-        "head ->> '$.started_at'") ","
-                                   "  finished_ms = " MS_OF(
-                                       "head ->> '$.finished_at'") ";"
-                                                                   "DROP INDEX open_jobs; ALTER "
-                                                                   "TABLE jobs DROP owner; ALTER "
-                                                                   "TABLE jobs DROP head;"
-                                                                   "CREATE INDEX open_jobs ON jobs "
-                                                                   "(number) WHERE state IN "
-                                                                   "('queued', 'running');"
-                                                                   "ALTER TABLE listings RENAME TO "
-                                                                   "job_filters;"
-                                                                   /* Until a run has ended, its row
-                                                                      is the result that it is to
-                                                                      have after a crash. */
-                                                                   "CREATE TABLE runs (job INTEGER "
-                                                                   "NOT NULL REFERENCES jobs ON "
-                                                                   "DELETE CASCADE,"
-                                                                   "  position INTEGER NOT NULL, "
-                                                                   "ended INTEGER NOT NULL, device "
-                                                                   "TEXT NOT NULL COLLATE NOCASE,"
-                                                                   "  uuid TEXT, serial TEXT, "
-                                                                   "workload TEXT NOT NULL, label "
-                                                                   "TEXT, unit TEXT, started_ms "
-                                                                   "INTEGER,"
-                                                                   "  finished_ms INTEGER, status "
-                                                                   "TEXT, blame TEXT, value REAL, "
-                                                                   "median_s REAL, min_s REAL,"
-                                                                   "  max_s REAL, samples REAL, "
-                                                                   "host_timer INTEGER, build_s "
-                                                                   "REAL, max_error REAL, "
-                                                                   "tolerance REAL,"
-                                                                   "  baseline REAL, ceiling REAL, "
-                                                                   "speed TEXT, params TEXT, "
-                                                                   "details TEXT, conditions TEXT,"
-                                                                   "  message TEXT, UNIQUE (job, "
-                                                                   "position));"
-                                                                   "INSERT INTO runs SELECT job, "
-                                                                   "position, ended, device, NULL, "
-                                                                   "NULL, workload,"
-                                                                   "  text ->> '$.label', text ->> "
-                                                                   "'$.unit', NULL, NULL, text ->> "
-                                                                   "'$.status', 'nobody',"
-                                                                   "  text ->> '$.value', text ->> "
-                                                                   "'$.seconds.median', text ->> "
-                                                                   "'$.seconds.min',"
-                                                                   "  text ->> '$.seconds.max', "
-                                                                   "text ->> '$.samples', text ->> "
-                                                                   "'$.timer' IS 'host',"
-                                                                   "  text ->> '$.build_seconds', "
-                                                                   "text ->> '$.max_error', text "
-                                                                   "->> '$.tolerance',"
-                                                                   "  text ->> '$.baseline', text "
-                                                                   "->> '$.ceiling', 'not_judged', "
-                                                                   "text -> '$.params',"
-                                                                   "  text -> '$.details', "
-                                                                   "nullif(text -> '$.conditions', "
-                                                                   "'null'), text ->> '$.message'"
-                                                                   "  FROM results;"
-                                                                   "DROP TABLE results;"
-                                                                   "CREATE INDEX runs_by_case ON "
-                                                                   "runs (device, workload, job, "
-                                                                   "position);"
-                                                                   /* The latest time that is
-                                                                      believed; see tidying.c. */
-                                                                   "ALTER TABLE retention ADD "
-                                                                   "clock_ms INTEGER NOT NULL "
-                                                                   "DEFAULT 0;"
-                                                                   "CREATE TABLE events (number "
-                                                                   "INTEGER PRIMARY KEY, id TEXT "
-                                                                   "NOT NULL UNIQUE COLLATE NOCASE,"
-                                                                   "  kind TEXT, time_ms INTEGER, "
-                                                                   "count INTEGER, last_ms "
-                                                                   "INTEGER, device TEXT COLLATE "
-                                                                   "NOCASE,"
-                                                                   "  uuid TEXT COLLATE NOCASE, "
-                                                                   "serial TEXT COLLATE NOCASE, "
-                                                                   "code TEXT, message TEXT, actor "
-                                                                   "TEXT,"
-                                                                   "  note TEXT);"
-                                                                   "CREATE INDEX events_by_kind ON "
-                                                                   "events (kind, number);"
-                                                                   "CREATE TABLE write_test "
-                                                                   "(filling BLOB);";
+    "  started_ms = " MS_OF("head ->> '$.started_at'") ","
+    "  finished_ms = " MS_OF("head ->> '$.finished_at'") ";"
+    "DROP INDEX open_jobs; ALTER TABLE jobs DROP owner; ALTER TABLE jobs DROP head;"
+    "CREATE INDEX open_jobs ON jobs (number) WHERE state IN ('queued', 'running');"
+    "ALTER TABLE listings RENAME TO job_filters;"
+    /* The latest time that is believed; see tidying.c. */
+    "ALTER TABLE retention ADD clock_ms INTEGER NOT NULL DEFAULT 0;"
+    "CREATE TABLE write_test (filling BLOB);";
+
+static const char format_2_runs[] =
+    /* Until a run has ended, its row is the result that it is to have after a crash. */
+    "CREATE TABLE runs (job INTEGER NOT NULL REFERENCES jobs ON DELETE CASCADE,"
+    "  position INTEGER NOT NULL, ended INTEGER NOT NULL, device TEXT NOT NULL COLLATE NOCASE,"
+    "  uuid TEXT, serial TEXT, workload TEXT NOT NULL, label TEXT, unit TEXT, started_ms INTEGER,"
+    "  finished_ms INTEGER, status TEXT, blame TEXT, value REAL, median_s REAL, min_s REAL,"
+    "  max_s REAL, samples REAL, host_timer INTEGER, build_s REAL, max_error REAL, tolerance REAL,"
+    "  baseline REAL, ceiling REAL, speed TEXT, params TEXT, details TEXT, conditions TEXT,"
+    "  message TEXT, UNIQUE (job, position));"
+    "CREATE INDEX runs_by_case ON runs (device, workload, job, position);"
+    "INSERT INTO runs (job, position, ended, device, workload, label, unit, status, blame, value,"
+    "  median_s, min_s, max_s, samples, host_timer, build_s, max_error, tolerance, baseline,"
+    "  ceiling, speed, params, details, conditions, message)"
+    "  SELECT job, position, ended, device, workload, text ->> '$.label', text ->> '$.unit',"
+    "  text ->> '$.status', 'nobody', text ->> '$.value', text ->> '$.seconds.median',"
+    "  text ->> '$.seconds.min', text ->> '$.seconds.max', text ->> '$.samples',"
+    "  text ->> '$.timer' IS 'host', text ->> '$.build_seconds', text ->> '$.max_error',"
+    "  text ->> '$.tolerance', text ->> '$.baseline', text ->> '$.ceiling', 'not_judged',"
+    "  text -> '$.params', text -> '$.details', nullif(text -> '$.conditions', 'null'),"
+    "  text ->> '$.message' FROM results;"
+    "DROP TABLE results;";
+
+static const char format_2_events[] =
+    "CREATE TABLE events (number INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE COLLATE NOCASE,"
+    "  kind TEXT, time_ms INTEGER, count INTEGER, last_ms INTEGER, holder TEXT,"
+    "  device TEXT COLLATE NOCASE, uuid TEXT COLLATE NOCASE, serial TEXT COLLATE NOCASE,"
+    "  code TEXT, message TEXT, actor TEXT, note TEXT);"
+    "CREATE INDEX events_by_kind ON events (kind, number);";
 
 #define RECORD_TABLE(name, columns)                                                                \
     "CREATE TABLE " name " (holder TEXT, key TEXT, " columns ", PRIMARY KEY (holder, key));"
 #define CAUSE "cause TEXT, cause_value REAL, cause_most REAL, old_driver TEXT, new_driver TEXT"
 
-// clang-format off
 static const char format_2_records[] =
     RECORD_TABLE("cards",
         "unique_id TEXT, serial TEXT, vendor TEXT, listed_uuid TEXT, listed_model TEXT,"
@@ -168,10 +132,35 @@ void schema_read_ledger(struct database *database, struct ledger *ledger)
         records_read(database, ledger);
 }
 
+/* A migration that ran out of room would fill the disk for others, again at every try. */
+static void require_room(struct database *database)
+{
+    int64_t used = database_run(database,
+                                "SELECT (page_count - freelist_count) * page_size"
+                                "  FROM pragma_page_count, pragma_freelist_count, pragma_page_size",
+                                "");
+    double needed = room_for_each_byte * (double)used;
+    struct statvfs disk;
+    if (!database_ok(database) || statvfs(database->path, &disk) != 0)
+        return;
+    if ((double)disk.f_bavail * (double)disk.f_frsize >= needed) {
+        if (used > LARGEST_SILENT_BYTES)
+            log_line("converting %s to format %d; jobs wait until that is done", database->path,
+                     CURRENT_FORMAT);
+        return;
+    }
+    database->trouble.kind = TROUBLE_UNWRITABLE;
+    text_format(database->trouble.message, MESSAGE_SIZE,
+                "%s needs %.0f MB of free space to be converted to format %d", database->path,
+                ceil(needed / 1e6), CURRENT_FORMAT);
+}
+
 void schema_upgrade(struct database *database)
 {
     if (database->format == CURRENT_FORMAT)
         return;
+    if (database->format > 0)
+        require_room(database);
     /* One transaction, so that a crash leaves the old format whole. */
     database_run(database, "BEGIN IMMEDIATE", "");
     if (database->format == 0)
@@ -179,8 +168,13 @@ void schema_upgrade(struct database *database)
     struct ledger ledger = {0};
     format1_read_ledger(database, &ledger);
     database_execute(database, format_2_jobs);
+    database_execute(database, format_2_runs);
+    database_execute(database, format_2_events);
     database_execute(database, format_2_records);
     records_write(database, &ledger);
+    struct event *events = format1_make_events(&ledger);
+    events_write(database, events);
+    event_list_free(events);
     ledger_free(&ledger);
     char stamp[96];
     snprintf(stamp, sizeof stamp, "PRAGMA application_id = %d; PRAGMA user_version = %d",

@@ -4,11 +4,11 @@ import json
 import resource
 import sqlite3
 import subprocess
-from pathlib import Path
+import time
 
-from fake_opencl import GPU, device, driver, one_gpu
-from fake_sensors import SensorTest, sound_card
-from machine import POCL, eventually
+from fake_opencl import device, driver, one_gpu, paced_gpus
+from fake_sensors import SensorTest, sound_card, xid_line
+from machine import POCL, ROOT, eventually
 
 QUICK = {"workload": "pi", "params": {"n": 1000, "seconds": 0}}
 
@@ -166,14 +166,88 @@ class History(SensorTest):
             bench = self.clvitals("bench", "pi", "n=1000")
         self.assertEqual((bench.returncode, "database is locked" in bench.stderr), (0, True))
 
-    def test_the_first_format_still_opens_whole(self):
-        self.history.parent.mkdir()
-        with contextlib.closing(sqlite3.connect(self.history)) as database:
-            database.executescript((Path(__file__).parent / "history-1.sql").read_text())
+    def test_a_clock_that_leaps_ahead_for_a_moment_ages_no_job(self):
+        self.add_driver(paced_gpus())
+        shift = self.dir / "days-ahead"
+        self.env["FAKE_DAYS_AHEAD"] = str(shift)
         daemon = self.serve()
-        wrong, right = daemon.get(f"/jobs?device={GPU}&workload=pi")["jobs"]
-        self.assertEqual((wrong["error"]["code"], right["results"][0]["status"]),
-                         ("wrong_result", "ok"))
-        self.assertEqual([entry["value"] for entry in daemon.get("/baselines")["baselines"]],
-                         [right["results"][0]["value"]])
-        self.assertEqual(daemon.health()["devices"][0]["reasons"][0]["job"], wrong["id"])
+        job = daemon.finish(daemon.submit("pi", n=1000, seconds=0))
+        shift.write_text("." * 400)
+        its_time = daemon.get("/sensors/history")["time_seconds"]
+        self.assertGreater(its_time, time.time() + 399 * 86400)
+        time.sleep(2)  # jobs are looked over each second
+        daemon.stop()
+        self.clvitals("baselines")
+        shift.unlink()
+        self.assertEqual(self.serve().get("/jobs")["jobs"], [job])
+
+    def test_a_fault_that_a_full_disk_kept_out_of_the_history_outlasts_a_crash(self):
+        icd = self.add_driver(paced_gpus())
+        self.add_nvml(sound_card(1))
+        daemon = self.watch()
+        daemon.get("/jobs")
+        eventually(lambda: self.history.with_suffix(".faults").exists())
+        with contextlib.closing(sqlite3.connect(self.history, isolation_level=None)) as other:
+            other.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+            other.execute("CREATE TABLE filling AS SELECT randomblob(3000000)")
+        # The log is longer than this, so it cannot grow; the engine's own files can.
+        resource.prlimit(daemon.process.pid, resource.RLIMIT_FSIZE, (2000000, -1))
+        check = self.clvitals("check")
+        self.assertEqual((check.returncode, "history_unwritable" in check.stdout), (2, True))
+        icd.set(spoil={"kernel": "stream_copy", "offset": 400, "flip": "1"})
+        self.assertEqual(self.clvitals("bench", "mem_copy").returncode, 1)
+        self.assertIn("history_unwritable", daemon.problems())
+        self.assertIn("raised wrong_result", daemon.output())
+        daemon.process.kill()
+        daemon.process.wait()
+        self.assertEqual(self.sql("SELECT * FROM findings"), [])
+        icd.set()
+        daemon = self.watch()
+        self.assertEqual(daemon.health()["devices"][0]["reasons"][0]["code"], "wrong_result")
+        event, = eventually(lambda: daemon.get("/events?kind=raised")["events"])
+        self.assertHas(event, code="wrong_result", serial="S1")
+
+    def follow_manual(self, heading):
+        """Runs the commands under a heading of the manual, but for the service manager's."""
+        text = (ROOT / "docs/history.md").read_text().split(heading)[1]
+        script = text.split("```sh\n")[1].split("```")[0]
+        script = script.replace("/var/lib/clvitals", str(self.history.parent))
+        script = script.replace("/var/backups", str(self.dir))
+        subprocess.run(["sh", "-ec", "systemctl() { :; }\n" + script], check=True)
+
+    def test_a_backup_is_restored_by_the_manual_and_later_faults_stay(self):
+        self.add_driver(one_gpu())
+        self.add_nvml(sound_card(1))
+        daemon = self.watch()
+        kept = daemon.finish(daemon.submit("pi", n=1000, seconds=0))
+        baselines = daemon.get("/baselines")
+        self.follow_manual("### Backing up")
+        daemon.bench("pi", n=1000)
+        self.log_kernel(xid_line(1, 48))
+        eventually(lambda: daemon.get("/events?kind=raised")["events"])
+        daemon.process.kill()
+        daemon.process.wait()
+        self.assertGreater(self.history.with_suffix(".db-wal").stat().st_size, 0)
+        self.history.write_text("damaged " * 1000)
+        self.kernel_log.write_text("")
+        self.follow_manual("### Restoring")
+        daemon = self.watch()
+        self.assertEqual(daemon.get("/jobs")["jobs"], [kept])
+        self.assertEqual(daemon.get("/baselines"), baselines)
+        self.assertEqual(daemon.health()["devices"][0]["reasons"][0]["code"], "hardware_xid")
+        self.assertEqual((daemon.problems(), self.sql("PRAGMA integrity_check")), ({}, [("ok",)]))
+
+    def test_a_storm_of_events_is_folded_and_pushes_out_only_its_own_kind(self):
+        self.add_driver(one_gpu())
+        self.add_nvml(sound_card(1))
+        daemon = self.watch()
+        added, = eventually(lambda: daemon.get("/events")["events"])
+        self.sql("WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 10000)"
+                 "INSERT INTO events (id, kind, count) SELECT i, 'xid', 0 FROM n")
+        self.log_kernel(*[xid_line(1, 13, f"app{number}") for number in range(5000)])
+        xids = "FROM events WHERE kind = 'xid'"
+        eventually(lambda: self.sql(f"SELECT sum(count) {xids}") == [(5000,)])
+        (stored, new), = self.sql(f"SELECT count(*), sum(count > 0) {xids}")
+        self.assertEqual((stored, new <= 3), (10000, True))
+        self.assertLess(daemon.output().count("Xid 13"), 6)
+        self.assertEqual(daemon.get("/events?kind=card_added")["events"], [added])

@@ -14,22 +14,26 @@ from rig import Rig, paced_gpus, sound_card, status_number
 SETTING = "history.max_jobs=1e6"
 
 
-def multiply(path, total):
+def multiply(path, total, source):
+    """Adds jobs up to a total, in any format. Each is a copy of the job whose number the SQL
+    expression `source` gives."""
     with contextlib.closing(sqlite3.connect(path)) as database:
         database.executescript(f"""
             CREATE TEMP TABLE copies AS WITH RECURSIVE n(number) AS (
                 SELECT max(number) + 1 FROM jobs UNION ALL SELECT number + 1 FROM n
                 WHERE number < {total})
-              SELECT number, 2 + (number % 10 = 0) AS source, printf('%011x-000000', number) AS id
-              FROM n;
-            BEGIN;
-            INSERT INTO jobs SELECT c.number, c.id, created_ms, state, NULL,
-              json_set(head, '$.id', c.id) FROM copies c JOIN jobs ON jobs.number = source;
-            INSERT INTO results SELECT number, position, device, workload, ended, text
-              FROM copies CROSS JOIN results ON job = source;
-            INSERT INTO listings SELECT number, device, workload, state
-              FROM copies CROSS JOIN listings ON job = source;
-            COMMIT;""")
+              SELECT number AS copy, {source} AS source, printf('%011x-000000', number) AS copy_id
+              FROM n""")
+        new = {"number": "copy", "job": "copy", "id": "copy_id",
+               "head": "json_set(head, '$.id', copy_id)"}
+        for table in ("jobs", "runs", "job_filters", "results", "listings"):
+            columns = [new.get(name, name) for name, in
+                       database.execute("SELECT name FROM pragma_table_info(?)", [table])]
+            if columns:
+                database.execute(f"INSERT INTO {table} SELECT {', '.join(columns)} FROM copies"
+                                 f" CROSS JOIN {table} ON {'number' if table == 'jobs' else 'job'}"
+                                 " = source")
+        database.commit()
 
 
 def time_page(daemon, path):
@@ -56,7 +60,7 @@ def main():
         rig.clvitals("bench", "check")
         rig.clvitals("bench", "peak")
         for total in (100, 100000):
-            multiply(rig.history, total)
+            multiply(rig.history, total, "2 + (number % 10 = 0)")
             start = time.perf_counter()
             daemon = rig.serve(SETTING)
             daemon.get("/jobs?limit=1")

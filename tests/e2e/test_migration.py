@@ -1,0 +1,53 @@
+"""Histories that earlier releases wrote. tests/long/write_history.py has made the fixtures."""
+import json
+from pathlib import Path
+
+from fake_opencl import paced_gpus
+from machine import eventually
+from sick_machine import (HOPPER, SETTINGS, SLOW, SOUND, WRONG, SickMachine, cards,
+                          compare_replies, read_replies, summarise_health)
+
+HERE = Path(__file__).parent
+
+
+class Migration(SickMachine):
+    def open_fixture(self, version):
+        """Returns a daemon on it, and the replies of the clvitals that wrote it."""
+        self.load_history(HERE / f"history-{version}.sql")
+        return self.watch(*SETTINGS), json.loads((HERE / f"history-{version}.json").read_text())
+
+    def test_format_1_opens_with_every_job_result_baseline_and_fault(self):
+        self.add_cards_as_last_seen()
+        daemon, old = self.open_fixture(1)
+        self.assertEqual(compare_replies(old, read_replies(daemon)), [])
+        daemon.process.kill()
+        daemon = self.watch(*SETTINGS)
+        self.assertEqual(compare_replies(old, read_replies(daemon)), [])
+        raised = {(event["device"], event["code"], event["time"], event["message"])
+                  for event in daemon.get("/events?kind=raised")["events"]}
+        held = {(entry.get("id"), reason["code"], reason["since"], reason["message"])
+                for entry in [old["health"], *old["health"]["devices"]]
+                for reason in entry["reasons"]}
+        self.assertEqual((len(held), held - raised), (21, set()))
+
+    def test_faults_and_baselines_follow_cards_that_were_moved_during_the_upgrade(self):
+        self.add_cards()
+        first, second, *others = cards(6, {})
+        self.nvml.set(cards=[{**second, "PciInfo_v3": first["PciInfo_v3"]},
+                             {**first, "PciInfo_v3": second["PciInfo_v3"]}, *others])
+        daemon, _ = self.open_fixture(1)
+        shown = summarise_health(daemon.health())
+        self.assertEqual(("hardware_xid" in shown[SOUND], "hardware_xid" in shown[WRONG]),
+                         (True, False))
+        self.assertIn((WRONG, "gemm"), [(entry["device"], entry["label"])
+                                        for entry in daemon.get("/baselines")["baselines"]])
+
+    def test_a_workload_with_a_new_version_starts_afresh_but_not_on_a_card_that_is_slow(self):
+        self.add_cards()
+        self.icd.set(**paced_gpus(6, **HOPPER), slowness=[4] * 6)
+        daemon, _ = self.open_fixture(1)
+        for card in (SOUND, SLOW):
+            self.assertIsNone(daemon.finish(daemon.submit("gemm", card))["results"][0]["baseline"])
+        listed = eventually(lambda: daemon.get("/baselines?workload=gemm")["baselines"])
+        self.assertEqual([(entry["device"], entry["version"]) for entry in listed],
+                         [(SOUND, 1), (SOUND, 2), (WRONG, 1), (SLOW, 1)])
