@@ -73,6 +73,7 @@ INLINE uint2 word_pair(uint key, enum side side, uint number)
 
 #define DECLARE_OPERANDS()                                                                         \
     local uint2 memory[A_PAIRS + 2 * B_PAIRS] __attribute__((aligned(1024)));                      \
+    SKIP_FIRST_BUILD();                                                                            \
     ROLLED for (uint i = LOCAL_ID; i < A_PAIRS + 2 * B_PAIRS; i += GROUP) memory[i] =              \
         i < A_PAIRS ? word_pair(key, SIDE_A, i)                                                    \
                     : word_pair(key, SIDE_B + (i - A_PAIRS) / B_PAIRS, i % B_PAIRS);               \

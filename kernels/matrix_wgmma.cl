@@ -8,6 +8,9 @@
 /* An instruction that only the second build may see (src/ocl/compute_ptx.c). */
 #define SM90A_ONLY "//sm_90a "
 
+/* Only the PTX of the first build is used, and a kernel that exits at once is quick to assemble. */
+#define SKIP_FIRST_BUILD() asm volatile("{\n" SM90A_ONLY "bra STAY;\nexit;\nSTAY:\n}")
+
 /* asm() takes its registers one by one, and numbers the inputs after the sums. */
 #define SUMS_4(d, i)                                                                               \
     SUM_REGISTER(d[i]), SUM_REGISTER(d[i + 1]), SUM_REGISTER(d[i + 2]), SUM_REGISTER(d[i + 3])
