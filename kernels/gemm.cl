@@ -88,11 +88,15 @@ INLINE uint2 tile_of(uint group, uint down, uint across, uint band)
 #define AWAIT_COPIES(pending) asm volatile("cp.async.wait_group %0;" ::"n"(pending) : "memory")
 #endif
 
-/* alpha sum + beta C, for one element. C is not read if beta is 0. It leaves the compiler no choice
- * of what to fuse, as an element must come out the same at any place in a tile. */
+/* alpha sum + beta C, for one element. It leaves the compiler no choice of what to fuse, as an
+ * element must come out the same at any place in a tile. */
 INLINE sum_t scaled(sum_t sum, global const result_t *c, index_t at, sum_t alpha, sum_t beta)
 {
-    return beta != 0 ? SUM_MULTIPLY_ADD(alpha, sum, beta * result_value(c[at])) : alpha * sum;
+#ifdef HAS_C
+    return SUM_MULTIPLY_ADD(alpha, sum, beta * result_value(c[at]));
+#else
+    return alpha * sum;
+#endif
 }
 
 INLINE void finish(global result_t *d, global const result_t *c, index_t at, sum_t sum, sum_t alpha,
@@ -100,30 +104,3 @@ INLINE void finish(global result_t *d, global const result_t *c, index_t at, sum
 {
     d[at] = ROUND_RESULT(scaled(sum, c, at, alpha, beta));
 }
-
-#ifdef JOIN_DEPTH
-/* The multiplying kernel leaves its sums apart, in place of D, for gemm_join. */
-#define DELIVER(d, c, split, count, at, sum, alpha, beta)                                          \
-    ((global sum_t *)(d))[(index_t)(split) * (count) + (at)] = (sum)
-
-/* Finishes D from those sums: in parts, where k was split because D has too few tiles to fill the
- * device, or in rows that were padded to whole vectors. */
-KERNEL gemm_join(uint first_group, global const sum_t *restrict parts, uint splits, uint m, uint n,
-                 uint padded_n, global const result_t *restrict c, global result_t *restrict d,
-                 sum_t alpha, sum_t beta)
-{
-    UNROLL for (uint k = 0; k < JOIN_DEPTH; k++)
-    {
-        index_t at = (GROUP_ID * JOIN_DEPTH + k) * GROUP + LOCAL_ID;
-        index_t inside = min(at, (index_t)m * n - 1);
-        global const sum_t *part = parts + inside + inside / n * (padded_n - n);
-        sum_t sum = *part;
-        _Pragma("unroll 8") for (uint split = 1; split < splits; split++) sum +=
-            part[(index_t)split * m * padded_n];
-        if (at == inside)
-            finish(d, c, at, sum, alpha, beta);
-    }
-}
-#else
-#define DELIVER(d, c, split, count, at, sum, alpha, beta) finish(d, c, at, sum, alpha, beta)
-#endif

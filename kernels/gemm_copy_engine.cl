@@ -3,6 +3,9 @@
  * past the matrix's edges with zeros, and stores nothing there. */
 
 #define MAP_WORDS 32
+#define GATHER_DEPTH 32 /* rows that a warp has under way */
+#define LANE (LOCAL_ID % 32)
+#define WARP (LOCAL_ID / 32 % 4) /* within its team */
 
 #define SET_FIELD(map, field, value, ...)                                                          \
     asm volatile(SM90A_ONLY "tensormap.replace.tile." field " [%0], " value ";" ::"l"(map),        \
@@ -57,6 +60,39 @@ INLINE void load_box(uint to, global const uint *map, uint row, uint column, uin
                  " [%0], [%1, {%2, %3}], [%4];" ::"r"(to),
                  "l"(map), "r"(column), "r"(row), "r"(barrier)
                  : "memory");
+}
+
+/* The same by a whole team with ordinary loads, from a matrix whose rows the engine cannot read
+ * because they are no multiple of 16 bytes. A warp moves every fourth row, as 32 words. All of
+ * those rows begin at the same place within a word. */
+INLINE void gather_box(local uchar *to, global const operand_t *matrix, uint rows, uint columns,
+                       uint row, uint column, uint box_rows)
+{
+    uint per_word = 4 / OPERAND_BYTES;
+    row += WARP;
+    column += LANE * per_word;
+    index_t at = (index_t)row * columns + column;
+    global const uint *from = (global const uint *)matrix + at / per_word;
+    uint skipped = at % per_word;
+    uint wanted = column < columns ? min(columns - column, per_word) : 0;
+    uint mask = (1UL << 8 * OPERAND_BYTES * wanted) - 1;
+    int low_rows = wanted ? (int)(rows - row) : 0;
+    int high_rows = per_word > 1 && skipped + wanted > per_word ? low_rows : 0;
+    UNROLL for (int first = 0; first < box_rows; first += 4 * GATHER_DEPTH)
+    {
+        uint2 words[GATHER_DEPTH];
+        int count = min((int)box_rows - first, 4 * GATHER_DEPTH) / 4;
+        UNROLL for (int i = 0; i < GATHER_DEPTH; i++) if (i < count)
+        {
+            words[i].x = first + 4 * i < low_rows ? from[0] : 0;
+            words[i].y = first + 4 * i < high_rows ? from[1] : 0;
+            from += columns * OPERAND_BYTES;
+        }
+        UNROLL for (int i = 0; i < GATHER_DEPTH; i++) if (i < count) *
+            (local uint *)(to + (first + 4 * i + WARP) * 128 +
+                           (LANE * 4 ^ (i % 2 * 4 + WARP) * 16)) =
+            (uint)(as_ulong(words[i]) >> 8 * OPERAND_BYTES * skipped) & mask;
+    }
 }
 
 INLINE void store_box(uint from, global const uint *map, uint row, uint column)

@@ -77,10 +77,12 @@ INLINE void read_block(sum_t out[4][4], local const sum4_t *slab, uint lines, ui
 
 #define BLOCK_ROWS (4 * ITEMS_DOWN)
 #define BLOCK_COLUMNS (4 * ITEMS_ACROSS)
+#define BLOCK_SIZE (BLOCK_ROWS * BLOCK_COLUMNS)
+#define BLOCKS (TM * TN / 16)
+#define HELD_OF_BLOCK (HELD_SUMS / BLOCKS)
 
-KERNEL gemm_direct(uint first_group, global const operand_t *a, global const operand_t *b,
-                   global const result_t *c, global result_t *d, uint m, uint n, uint k,
-                   uint split_slabs, sum_t alpha, sum_t beta)
+KERNEL gemm_direct(uint first_group, global const operand_t *a, global const operand_t *b, uint k,
+                   uint split_slabs, OUTPUT_PARAMS)
 {
     /* The slabs, and at the end a block of 4 x 4 sums from every work-item. */
     local sum4_t memory[(A_SIZE + B_SIZE > 16 * GROUP ? A_SIZE + B_SIZE : 16 * GROUP) / 4];
@@ -128,25 +130,34 @@ KERNEL gemm_direct(uint first_group, global const operand_t *a, global const ope
     }
 
     /* Block by block, the squads' sums meet in local memory, and leave it in whole rows. */
-    UNROLL for (uint block = 0; block < TM * TN / 16; block++)
+    sum_t totals[HELD_SUMS];
+    UNROLL for (uint block = 0; block < BLOCKS; block++)
     {
-        uint block_y = block / (TN / 4);
-        uint block_x = block % (TN / 4);
         UNROLL for (uint i = 0; i < 16; i++)
             numbers[(squad * BLOCK_ROWS + line_of(y, ITEMS_DOWN, i / 4, A_BY_K)) * BLOCK_COLUMNS +
                     line_of(x, ITEMS_ACROSS, i % 4, B_BY_K)] =
-                sums[block_y * 4 + i / 4][block_x * 4 + i % 4];
+                sums[block / (TN / 4) * 4 + i / 4][block % (TN / 4) * 4 + i % 4];
         barrier(CLK_LOCAL_MEM_FENCE);
-        _Pragma("unroll 4") for (uint i = LOCAL_ID; i < BLOCK_ROWS * BLOCK_COLUMNS; i += GROUP)
+        UNROLL for (uint i = 0; i < HELD_OF_BLOCK; i++)
         {
-            uint row = top + block_y * BLOCK_ROWS + i / BLOCK_COLUMNS;
-            uint column = left + block_x * BLOCK_COLUMNS + i % BLOCK_COLUMNS;
-            sum_t sum = numbers[i];
-            UNROLL for (uint other = 1; other < SQUADS; other++) sum +=
-                numbers[other * BLOCK_ROWS * BLOCK_COLUMNS + i];
-            if (row < m && column < n)
-                DELIVER(d, c, split, (index_t)m * n, (index_t)row * n + column, sum, alpha, beta);
+            local const sum_t *first = numbers + (i * GROUP + LOCAL_ID) % BLOCK_SIZE;
+            sum_t total = *first;
+            UNROLL for (uint other = 1; other < SQUADS; other++) total += first[other * BLOCK_SIZE];
+            totals[block * HELD_OF_BLOCK + i] = total;
         }
-        barrier(CLK_LOCAL_MEM_FENCE);
+        if (block < BLOCKS - 1)
+            barrier(CLK_LOCAL_MEM_FENCE);
+    }
+    bool has_totals = LOCAL_ID < BLOCK_SIZE;
+    if (!join_if_last(totals, has_totals, tile, split, LOCAL_ID, OUTPUT) || !has_totals)
+        return;
+    UNROLL for (uint i = 0; i < HELD_SUMS; i++)
+    {
+        uint block = i / HELD_OF_BLOCK;
+        uint row = top + block / (TN / 4) * BLOCK_ROWS +
+                   i % HELD_OF_BLOCK * (GROUP / BLOCK_COLUMNS) + LOCAL_ID / BLOCK_COLUMNS;
+        uint column = left + block % (TN / 4) * BLOCK_COLUMNS + LOCAL_ID % BLOCK_COLUMNS;
+        if (row < m && column < n)
+            deliver(totals[i], split, (index_t)row * n + column, OUTPUT);
     }
 }

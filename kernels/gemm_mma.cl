@@ -18,30 +18,50 @@
 #define B_ROW(row) ((index_t)((row) % BK) * ldb + (row) / BK * BK)
 #endif
 
+/* READ_A and READ_B get a fragment for one of a slab's steps. They begin from a lane's own place,
+ * A_PLACE or B_PLACE. */
+#if OPERAND_BYTES == 8
+/* There are two steps, and the first takes the values 0, 1, 4, 5, 8, 9, 12 and 13 of k. A fragment
+ * has 16 rows of A, or 8 columns of B. */
+#define B_SWIZZLE(row) ((row) / 4 % 4 * 2)
+#define A_PLACE ((top + lane / 4) * 128 + (lane % 4 * 2 ^ lane / 4) * 16)
+#define B_PLACE ((left + lane % 4 * 4) * 128 + (lane / 8 ^ lane % 4 * 2) * 16 + lane / 4 % 2 * 8)
+#define READ_A(r, from, step, i)                                                                   \
+    UNROLL for (uint low = 0; low < 2; low++) asm volatile(                                        \
+        "ld.shared.v2.f64 {%0,%1}, [%2];" : "=d"(r[low]),                                          \
+        "=d"(r[low + 2]) : "r"((from) + (place_a ^ (step)*16) + (i)*2048 + low * 1024))
+#define READ_B(r, from, step, j)                                                                   \
+    UNROLL for (uint odd = 0; odd < 2; odd++) asm volatile(                                        \
+        "ld.shared.f64 %0, [%1];" : "=d"(r[odd]) :                                                 \
+        "r"((from) + (place_b ^ (j) % 2 * 64) + (j) / 2 * 2048 + (step)*256 + odd * 128))
+
+#if COMPUTE_CAPABILITY >= 90
+#define MMA_EIGHT                                                                                  \
+    "mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, "     \
+    "{%0,%1,%2,%3};"
+#else
+#define MMA_EIGHT                                                                                  \
+    "mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0,%1}, {%4}, {%8}, {%0,%1};"                \
+    "mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%2,%3}, {%5}, {%8}, {%2,%3};"                \
+    "mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0,%1}, {%6}, {%9}, {%0,%1};"                \
+    "mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%2,%3}, {%7}, {%9}, {%2,%3};"
+#endif
+
+/* Over eight values of k. On an H100 a product is 5% faster so than by MULTIPLY's four. */
+INLINE double4 multiply_doubles(double4 d, const double *a, const double *b)
+{
+    double d0 = d.s0, d1 = d.s1, d2 = d.s2, d3 = d.s3;
+    asm volatile(MMA_EIGHT
+                 : "+d"(d0), "+d"(d1), "+d"(d2), "+d"(d3)
+                 : "d"(a[0]), "d"(a[1]), "d"(a[2]), "d"(a[3]), "d"(b[0]), "d"(b[1]));
+    return (double4)(d0, d1, d2, d3);
+}
+#else
+/* There are four steps, and a fragment has 16 rows or columns. */
 #define LOAD_MATRICES(r, address, how)                                                             \
     asm volatile("ldmatrix.sync.aligned.m8n8.x4" how ".shared.b16 {%0,%1,%2,%3}, [%4];"            \
                  : "=r"(r[0]), "=r"(r[1]), "=r"(r[2]), "=r"(r[3])                                  \
                  : "r"(address))
-#define LOAD_DOUBLES(r, first, second)                                                             \
-    asm volatile("ld.shared.v2.b32 {%0,%1}, [%4]; ld.shared.v2.b32 {%2,%3}, [%5];"                 \
-                 : "=&r"(r[0]), "=&r"(r[1]), "=r"(r[2]), "=r"(r[3])                                \
-                 : "r"(first), "r"(second))
-
-/* READ_A and READ_B get 16 rows or columns for one of a slab's four steps. They begin from a lane's
- * own place, A_PLACE or B_PLACE. */
-#if OPERAND_BYTES == 8
-/* A step takes the values 0, 1, 8 and 9 of k, plus twice its number. */
-#define B_SWIZZLE(row) ((row) % 2 * 2 + (row) / 8 % 2 * 4)
-#define A_PLACE ((top + lane / 4) * 128 + (lane / 2 % 2 * 4 ^ lane / 4) * 16 + lane % 2 * 8)
-#define B_PLACE                                                                                    \
-    ((left + lane / 2 % 2 * 8 + lane % 2) * 128 + (lane / 8 ^ lane % 4 * 2) * 16 + lane / 4 % 2 * 8)
-#define READ_A(r, from, step, i)                                                                   \
-    LOAD_DOUBLES(r, (from) + (place_a ^ (step)*16) + (i)*2048,                                     \
-                 (from) + (place_a ^ (step)*16) + (i)*2048 + 1024)
-#define READ_B(r, from, step, j)                                                                   \
-    LOAD_DOUBLES(r, (from) + place_b + (step)*256 + (j)*2048,                                      \
-                 (from) + (place_b ^ 64) + (step)*256 + (j)*2048)
-#else
 #define B_SWIZZLE(row) ((row) % 8)
 #define A_PLACE ((top + lane % 16) * 128 + (lane / 16 ^ lane % 8) * 16)
 #define READ_A(r, from, step, i) LOAD_MATRICES(r, (from) + (place_a ^ (step)*32) + (i)*2048, "")
@@ -55,10 +75,11 @@
 #endif
 #endif
 
-#define READ_FRAGMENTS(buffer, stage, step)                                                        \
-    UNROLL for (uint i = 0; i < TM / 16; i++) READ_A(part_a[buffer][i], stage, step, i);           \
-    UNROLL for (uint j = 0; j < TN / 16; j++)                                                      \
-        READ_B(part_b[buffer][j], (stage) + A_PIECES * 16, step, j);
+#define READ_ALL_OF_A(part, stage, step)                                                           \
+    UNROLL for (uint i = 0; i < TM / 16; i++) READ_A(part[i], stage, step, i)
+#define READ_ALL_OF_B(part, stage, step)                                                           \
+    UNROLL for (uint j = 0; j < TN / (OPERAND_BYTES == 8 ? 8 : 16); j++)                           \
+        READ_B(part[j], (stage) + A_PIECES * 16, step, j)
 
 /* One of a slab's four parts. */
 #define FETCH(stage, part)                                                                         \
@@ -73,13 +94,16 @@
     b += B_BY_K ? BK : (index_t)BK * ldb;                                                          \
     unfetched--;                                                                                   \
     COMMIT_COPIES()
+#define NEXT_STAGE()                                                                               \
+    AWAIT_COPIES(STAGES - 2);                                                                      \
+    barrier(CLK_LOCAL_MEM_FENCE);                                                                  \
+    writing = reading;                                                                             \
+    reading = reading == base + (STAGES - 1) * STAGE_BYTES ? base : reading + STAGE_BYTES
 
 KERNEL gemm_mma(uint first_group, global const operand_t *a, uint lda, global const operand_t *b,
-                uint ldb, global const result_t *c, global result_t *d, uint m, uint n, uint slabs,
-                uint split_slabs, sum_t alpha, sum_t beta)
+                uint ldb, uint slabs, uint split_slabs, OUTPUT_PARAMS)
 {
     local uint4 memory[STAGES * STAGE_BYTES / 16] __attribute__((aligned(128)));
-    uint part_a[2][TM / 16][4], part_b[2][TN / 16][4];
     team_sums sums[TM / 16][TN / 8];
 
     uint down = (m + BM - 1) / BM;
@@ -105,28 +129,52 @@ KERNEL gemm_mma(uint first_group, global const operand_t *a, uint lda, global co
     UNROLL for (uint i = 0; i < TM * TN / 128; i++) sums[i / (TN / 8)][i % (TN / 8)] = 0;
     UNROLL for (uint stage = 0; stage < STAGES - 1; stage++)
     {
-        UNROLL for (uint part = 0; part < 4; part++) FETCH(base + stage * STAGE_BYTES, part)
-            FETCHED();
+        UNROLL for (uint part = 0; part < 4; part++) FETCH(base + stage * STAGE_BYTES, part);
+        FETCHED();
     }
     AWAIT_COPIES(STAGES - 2);
     barrier(CLK_LOCAL_MEM_FENCE);
     uint reading = base;
     uint writing = base + (STAGES - 1) * STAGE_BYTES;
-    READ_FRAGMENTS(0, reading, 0)
+#if OPERAND_BYTES == 8
+    /* There are no registers for two sets of A's fragments, so each is replaced once it is used. */
+    double part_a[TM / 16][4], part_b[2][TN / 8][2];
+    READ_ALL_OF_A(part_a, reading, 0);
+    READ_ALL_OF_B(part_b[0], reading, 0);
+    ROLLED for (; count > 0; count--)
+    {
+        UNROLL for (uint step = 0; step < 2; step++)
+        {
+            if (step == 1) {
+                FETCHED();
+                NEXT_STAGE();
+            }
+            READ_ALL_OF_B(part_b[1 - step], reading, 1 - step);
+            UNROLL for (uint row = 0; row < TM / 16; row++)
+            {
+                if (step == 0)
+                    UNROLL for (uint part = row; part < 4; part += TM / 16) FETCH(writing, part);
+                UNROLL for (uint j = 0; j < TN / 8; j++) sums[row][j] =
+                    multiply_doubles(sums[row][j], part_a[row], part_b[step][j]);
+                READ_A(part_a[row], reading, 1 - step, row);
+            }
+        }
+    }
+#else
+    uint part_a[2][TM / 16][4], part_b[2][TN / 16][4];
+    READ_ALL_OF_A(part_a[0], reading, 0);
+    READ_ALL_OF_B(part_b[0], reading, 0);
     ROLLED for (; count > 0; count--)
     {
         UNROLL for (uint step = 0; step < 4; step++)
         {
-            FETCH(writing, step)
+            FETCH(writing, step);
             if (step == 3) {
                 FETCHED();
-                AWAIT_COPIES(STAGES - 2);
-                barrier(CLK_LOCAL_MEM_FENCE);
-                writing = reading;
-                reading =
-                    reading == base + (STAGES - 1) * STAGE_BYTES ? base : reading + STAGE_BYTES;
+                NEXT_STAGE();
             }
-            READ_FRAGMENTS((step + 1) % 2, reading, (step + 1) % 4)
+            READ_ALL_OF_A(part_a[(step + 1) % 2], reading, (step + 1) % 4);
+            READ_ALL_OF_B(part_b[(step + 1) % 2], reading, (step + 1) % 4);
             UNROLL for (uint i = 0; i < TM / 16; i++)
             {
                 UNROLL for (uint j = 0; j < TN / 8; j++)
@@ -134,7 +182,10 @@ KERNEL gemm_mma(uint first_group, global const operand_t *a, uint lda, global co
             }
         }
     }
+#endif
 
+    if (!join_if_last((sum_t *)sums, true, tile, split, LOCAL_ID, OUTPUT))
+        return;
     UNROLL for (uint i = 0; i < TM / 8; i++)
     {
         uint row = tile.x * BM + top + i * 8 + lane / 4;
@@ -154,9 +205,9 @@ KERNEL gemm_mma(uint first_group, global const operand_t *a, uint lda, global co
             *(global JOIN(SUM_TYPE, 2) *)(d + at) = pair;
 #endif
 #else
-            DELIVER(d, c, split, (index_t)m * n, at, pair.x, alpha, beta);
+            deliver(pair.x, split, at, OUTPUT);
             if (column + 1 < n)
-                DELIVER(d, c, split, (index_t)m * n, at + 1, pair.y, alpha, beta);
+                deliver(pair.y, split, at + 1, OUTPUT);
 #endif
         }
     }

@@ -1,8 +1,9 @@
 /* D = alpha op(A) op(B) + beta C by Hopper's wgmma, after gemm_copy_engine.cl.
  *
- * A group stays on its compute unit and makes tile after tile. Its first team only has the copy
- * engine load slabs of 128 bytes of k into a ring of stages. Each other team multiplies 64 lines of
- * X by WGMMA_N lines of Y. X_BY_K and Y_BY_K say whether an operand's neighbours differ in k.
+ * A group stays on its compute unit and makes tile after tile. Its first team loads slabs of 128
+ * bytes of k into a ring of stages: by the copy engine, or with X_GATHERED or Y_GATHERED by itself.
+ * Each other team multiplies 64 lines of X by WGMMA_N lines of Y. X_BY_K and Y_BY_K say whether an
+ * operand's neighbours in memory differ in k.
  *
  * X is A, and Y is B. But wgmma reads operands of one or four bytes only along k, which is not how
  * B is usually stored. Then the two are SWAPPED: X is B, and is turned on its way through
@@ -11,7 +12,9 @@
 #define X_LINES (SWAPPED ? BN : BM)
 #define TEAMS (X_LINES / 64)
 #define X_BYTES (X_LINES * 128)
-#define STAGE_BYTES (X_BYTES + WGMMA_N * 128)
+#define Y_BYTES (WGMMA_N * 128)
+#define STAGE_BYTES (X_BYTES + Y_BYTES)
+#define GATHERS (X_GATHERED || Y_GATHERED)
 
 /* A team's sums leave through two buffers, a chunk at a time: as results, which the copy engine
  * stores, or else as they are. */
@@ -20,6 +23,11 @@
 #define CHUNK_ROWS (SWAPPED ? 128 / STAGED_BYTES : 64)
 #define CHUNK_COLUMNS (SWAPPED ? 64 : 128 / STAGED_BYTES)
 #define CHUNK_PAIRS (CHUNK_BYTES / TEAM / 2 / STAGED_BYTES)
+
+/* The maps are of X, Y and D, and then of X and Y for a tile that their last line cuts short. */
+#define Y_MAP MAP_WORDS
+#define D_MAP (2 * MAP_WORDS)
+#define SHORT_MAP (3 * MAP_WORDS)
 
 #define CHUNKS_AT (STAGES * STAGE_BYTES)
 #define BARRIERS_AT (CHUNKS_AT + TEAMS * 2 * CHUNK_BYTES)
@@ -63,33 +71,71 @@ INLINE struct task task_of(uint number, uint m, uint n, uint slabs, uint split_s
     return task;
 }
 
-/* Along k an operand's slab is one box. Otherwise it is a box for every BK lines. */
-INLINE void load_slab(uint to, global const uint *map, uint line, uint lines, uint k, bool by_k,
-                      uint full)
+/* An operand has so many lines, and so many values of k. */
+struct operand {
+    global const operand_t *matrix;
+    global const uint *map;
+    uint lines;
+    uint k;
+};
+
+/* Along k an operand's slab is one box. Otherwise it is a box for every BK lines. The engine takes
+ * four times as long to make up zeros as to copy, so boxes past the last line are cut short or left
+ * out. What the stage holds in their place only reaches sums that are not stored. */
+INLINE uint boxed_lines(struct operand from, uint line, uint lines, bool by_k)
 {
-    if (by_k)
-        load_box(to, map, line, k, full);
-    else
-        UNROLL for (uint i = 0; i < lines; i += BK) load_box(to + i * 128, map, k, line + i, full);
+    uint inside = min(from.lines - line, lines);
+    return by_k ? inside : (inside + BK - 1) / BK * BK;
 }
 
-INLINE void load_task(struct ring *ring, global const uint *maps, struct task task)
+INLINE void acquire_maps(struct operand from, uint lines, bool by_k)
 {
-    ROLLED for (uint slab = task.first_slab; slab < task.first_slab + task.slabs; slab++)
+    if (!by_k || from.lines >= lines)
+        acquire_map(from.map);
+    if (by_k && from.lines % lines)
+        acquire_map(from.map + SHORT_MAP);
+}
+
+INLINE void load_slab(local uchar *to, struct operand from, uint line, uint lines, uint k,
+                      bool by_k, bool is_gathered, uint full)
+{
+    uint boxed = boxed_lines(from, line, lines, by_k);
+    global const uint *map = from.map + (by_k && boxed < lines ? SHORT_MAP : 0);
+    UNROLL for (uint i = 0; i < lines; i += by_k ? lines : BK)
     {
-        uint to = ring->base + ring->stage * STAGE_BYTES;
-        uint full = FULL(ring, ring->stage);
-        barrier_await(EMPTY(ring, ring->stage), ring->lap ^ 1, &ring->patience);
-        barrier_arrive_and_expect(full, STAGE_BYTES);
-        load_slab(to, maps, SWAPPED ? task.left : task.top, X_LINES, slab * BK, X_BY_K, full);
-        load_slab(to + X_BYTES, maps + MAP_WORDS, SWAPPED ? task.top : task.left, WGMMA_N,
-                  slab * BK, Y_BY_K, full);
-        advance(ring);
+        uint row = by_k ? line : k;
+        uint column = by_k ? k : line + i;
+        if (is_gathered)
+            gather_box(to + i * 128, from.matrix, by_k ? from.lines : from.k,
+                       by_k ? from.k : from.lines, row, column, by_k ? lines : BK);
+        else if (LOCAL_ID == 0 && i < boxed)
+            load_box((uint)to + i * 128, map, row, column, full);
     }
 }
 
-#define LANE (LOCAL_ID % 32)
-#define WARP (LOCAL_ID / 32 % 4)
+INLINE void load_task(struct ring *ring, local uchar *memory, struct operand x, struct operand y,
+                      struct task task)
+{
+    uint x_line = SWAPPED ? task.left : task.top;
+    uint y_line = SWAPPED ? task.top : task.left;
+    uint boxed = (X_GATHERED ? 0 : boxed_lines(x, x_line, X_LINES, X_BY_K)) +
+                 (Y_GATHERED ? 0 : boxed_lines(y, y_line, WGMMA_N, Y_BY_K));
+    ROLLED for (uint slab = task.first_slab; slab < task.first_slab + task.slabs; slab++)
+    {
+        local uchar *to = memory + ring->stage * STAGE_BYTES;
+        uint full = FULL(ring, ring->stage);
+        barrier_await(EMPTY(ring, ring->stage), ring->lap ^ 1, &ring->patience);
+        if (LOCAL_ID == 0)
+            barrier_arrive_and_expect(full, boxed * 128);
+        load_slab(to, x, x_line, X_LINES, slab * BK, X_BY_K, X_GATHERED, full);
+        load_slab(to + X_BYTES, y, y_line, WGMMA_N, slab * BK, Y_BY_K, Y_GATHERED, full);
+        if (GATHERS) {
+            PUBLISH_LOCAL();
+            barrier_arrive(full);
+        }
+        advance(ring);
+    }
+}
 
 #if SWAPPED && OPERAND_BYTES == 4
 /* A work-item's two lines of X are neighbours. This is the first, among its team's 64; the order
@@ -204,41 +250,51 @@ INLINE void stage_chunk(local uchar *chunk, const sum_t *sums, sum_t alpha)
 
 /* `abreast` groups run at once, and share out the next `turns` times as many tasks. */
 KERNEL gemm_wgmma(uint first_group, global const uint *maps, global const operand_t *x,
-                  global const operand_t *y, global const result_t *c, global result_t *d, uint m,
-                  uint n, uint slabs, uint split_slabs, uint tasks, uint abreast, uint turns,
-                  sum_t alpha, sum_t beta)
+                  global const operand_t *y, uint k, uint split_slabs, uint tasks, uint abreast,
+                  uint turns, OUTPUT_PARAMS)
 {
+    SKIP_FIRST_BUILD();
     local uint4 memory[BARRIERS_AT / 16 + STAGES] __attribute__((aligned(1024)));
     struct ring ring = {(uint)memory, 0, 0, PATIENCE};
     uint first = (uint)GROUP_ID / abreast * turns * abreast + (uint)GROUP_ID % abreast;
     uint end = min(first + turns * abreast, tasks);
+    uint slabs = (k + BK - 1) / BK;
     bool leads = LOCAL_ID % TEAM == 0;
     if (LOCAL_ID < STAGES) {
-        barrier_init(FULL(&ring, LOCAL_ID), 1);
+        barrier_init(FULL(&ring, LOCAL_ID), GATHERS ? 1 + TEAM : 1);
         barrier_init(EMPTY(&ring, LOCAL_ID), 4 * TEAMS);
         PUBLISH_LOCAL();
     }
     barrier(CLK_LOCAL_MEM_FENCE);
 
     if (LOCAL_ID < TEAM) {
-        if (!leads)
+        if (!GATHERS && !leads)
             return;
-        acquire_map(maps);
-        acquire_map(maps + MAP_WORDS);
+        struct operand from_x = {x, maps, SWAPPED ? n : m, k};
+        struct operand from_y = {y, maps + Y_MAP, SWAPPED ? m : n, k};
+        if (leads && !X_GATHERED)
+            acquire_maps(from_x, X_LINES, X_BY_K);
+        if (leads && !Y_GATHERED)
+            acquire_maps(from_y, WGMMA_N, Y_BY_K);
         ROLLED for (uint number = first; number < end; number += abreast)
-            load_task(&ring, maps, task_of(number, m, n, slabs, split_slabs));
+            load_task(&ring, (local uchar *)memory, from_x, from_y,
+                      task_of(number, m, n, slabs, split_slabs));
         return;
     }
 
     uint team = LOCAL_ID / TEAM - 1;
     uint buffer = 2 * team;
     if (STORES_BOXES && leads)
-        acquire_map(maps + 2 * MAP_WORDS);
+        acquire_map(maps + D_MAP);
     ROLLED for (uint number = first; number < end; number += abreast)
     {
         struct task task = task_of(number, m, n, slabs, split_slabs);
         sum_t sums[TEAM_SUMS];
         multiply_task(sums, &ring, team, task.slabs);
+        bool is_inside = SWAPPED ? task.left + team * 64 < n : task.top + team * 64 + WARP * 16 < m;
+        if (!join_if_last(sums, is_inside, (uint2)(task.top / BM, task.left / BN), task.split,
+                          LOCAL_ID - TEAM, OUTPUT))
+            continue;
         UNROLL for (uint i = 0; i < TEAM_SUMS / 2 / CHUNK_PAIRS; i++)
         {
             local uchar *chunk = (local uchar *)memory + CHUNKS_AT + buffer * CHUNK_BYTES;
@@ -254,7 +310,7 @@ KERNEL gemm_wgmma(uint first_group, global const uint *maps, global const operan
             team_barrier(team);
             if (leads) {
                 UNROLL for (uint column = 0; column < CHUNK_COLUMNS; column += 128 / STAGED_BYTES)
-                    store_box((uint)chunk + place_in_chunk(0, column), maps + 2 * MAP_WORDS, top,
+                    store_box((uint)chunk + place_in_chunk(0, column), maps + D_MAP, top,
                               left + column);
                 COMMIT_STORES();
             }
@@ -265,8 +321,8 @@ KERNEL gemm_wgmma(uint first_group, global const uint *maps, global const operan
             uint rows = top < m && left + column < n ? min(m - top, (uint)CHUNK_ROWS) : 0;
             _Pragma("unroll 4") for (uint row = LOCAL_ID % TEAM / CHUNK_COLUMNS; row < rows;
                                      row += TEAM / CHUNK_COLUMNS)
-                DELIVER(d, c, task.split, (index_t)m * n, (index_t)(top + row) * n + left + column,
-                        *(local sum_t *)(chunk + place_in_chunk(row, column)), alpha, beta);
+                deliver(*(local sum_t *)(chunk + place_in_chunk(row, column)), task.split,
+                        (index_t)(top + row) * n + left + column, OUTPUT);
 #endif
         }
     }

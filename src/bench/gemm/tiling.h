@@ -12,11 +12,11 @@ enum tile_kernel {
 
 struct tile {
     enum tile_kernel kernel;
-    unsigned bm, bn; /* a group's */
-    unsigned bk;     /* or 0 for 128 bytes */
-    unsigned tm, tn; /* a work-item's, or with mma a warp's */
-    unsigned stages; /* slabs in local memory */
-    double speed;    /* multiply-adds in a cycle of a full compute unit; on matrix units, in fp16 */
+    unsigned bm, bn;   /* a group's */
+    unsigned bk;       /* or 0 for 128 bytes */
+    unsigned tm, tn;   /* a work-item's, or with mma a warp's */
+    unsigned stages;   /* slabs in local memory */
+    double speed;      /* multiply-adds in a cycle of a full compute unit; see cost.c */
     unsigned resident; /* groups that a compute unit holds */
 };
 
@@ -25,21 +25,32 @@ struct layout {
     bool by_k;              /* neighbours in memory differ in k */
     uint64_t line_multiple; /* to which the lines, and the values of k, are padded */
     uint64_t k_multiple;
-    bool is_packed; /* it is not stored so, and must be copied */
+    uint64_t row_bytes;
+    bool is_packed;  /* it is not stored so, and must be copied */
+    bool is_aligned; /* the kernel can move it 16 bytes at a time */
+};
+
+/* Who adds up the splits of k (kernels/gemm_output.cl). */
+enum joining {
+    JOINING_NONE,
+    JOINING_BY_KERNEL,
+    JOINING_BY_LAST, /* of a tile's groups, which spares a launch */
 };
 
 struct tiling {
     const struct tile *tile;
     unsigned group;
+    unsigned multipliers; /* its work-items that hold sums */
+    unsigned held_sums;   /* by each of those, at the end */
     unsigned bk;
     uint64_t tiles;
     uint64_t slabs;
     uint64_t split_slabs;
     uint64_t splits;
+    enum joining joining;
+    unsigned parts_at_once; /* that the last group asks for */
     struct layout a;
     struct layout b;
-    uint64_t padded_n; /* of the kernel's output */
-    bool joins;        /* that output is sums, from which another kernel makes D */
 };
 
 /* They force the choice, for tests and for tuning. */
