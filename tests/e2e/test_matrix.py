@@ -5,7 +5,7 @@ import time
 from fake_opencl import device, driver, one_gpu
 from fake_sensors import SensorTest, nvidia_card
 
-HOPPER = {"bus": 1, "nv_major": 9, "nv_minor": 0,
+HOPPER = {"bus": 1, "nv_major": 9, "nv_minor": 0, "clock": 1980,
           "extensions": "cl_khr_fp64 cl_khr_pci_bus_info cl_nv_device_attribute_query"}
 
 # In place of kernels/matrix.cl, which PoCL cannot build. Every warp has the right total for tf32,
@@ -95,12 +95,32 @@ class Matrix(SensorTest):
             self.assertStatus(result, "unsupported")
             self.assertIn(words, result["message"])
 
+    def test_oclgrind_finds_nothing_in_thin_ragged_and_split_products(self):
+        (self.vendors / "oclgrind.icd").write_text("/usr/lib/oclgrind/liboclgrind-rt-icd.so")
+        self.env.update(OCLGRIND_DATA_RACES="1", OCLGRIND_NUM_THREADS="1")
+        daemon = self.serve()
+        for kernel, tile, m, n, k, turned, splits in [("tiled", "64x64x16", 5, 12, 19, 0, 2),
+                                                      ("tiled", "64x64x16", 65, 3, 16, 1, 1),
+                                                      ("direct", "64x4x64", 1, 3, 70, 0, 2)]:
+            with self.subTest(tile=tile, m=m):
+                result = daemon.bench("gemm", m=m, n=n, k=k, trans_a=turned, trans_b=turned,
+                                      beta=2, variant="tiled", tile=tile, splits=splits)
+                self.assertStatus(result, "ok")
+                details = result["details"]
+                self.assertEqual((details["kernel"], details["splits_of_k"], details["packed"]),
+                                 (kernel, splits, []))
+        oclgrinds = [line for line in daemon.output().splitlines() if "clvitals" not in line]
+        self.assertEqual(oclgrinds, [])
+
     def test_matrix_falls_back_to_mma_and_checks_total_repeats_and_agreement(self):
         daemon = self.on_fake_gpu(driver(device(**HOPPER), name="NVIDIA CUDA"))
         self.fake.set(stub=MATRIX_STUB.replace("FAULT", ""))
         result = daemon.bench("matrix", precision="tf32")
         self.assertStatus(result, "ok")
         self.assertEqual(result["params"]["variant"], "ptx")  # PoCL's binary is no PTX
+        units = daemon.get(f"/devices/{result['device']}")["compute_units"]
+        self.assertEqual(result["ceiling"], units * 2048 * 1980e6)
+        self.assertIsNone(daemon.bench("matrix", precision="tf32", repeats=2)["ceiling"])
         for fault in ("total += 1", "repeats--", "if (item == 200) lane++"):
             daemon.stop()  # its engine keeps the program that it has built
             daemon = self.serve()
@@ -116,6 +136,13 @@ class Matrix(SensorTest):
                          ["fp64", "memtest", "fp32"])
         self.assertEqual(stages["bf16"]["status"], "unsupported")
         self.assertEqual(result["value"], stages["fp32"]["value"])
+        self.assertEqual(result["details"]["screens"], 2)  # after fp64 and after fp32
+        self.assertGreater(result["details"]["operations_checked"], 0)
+
+        self.spoil("screen_arithmetic", 400)
+        result = daemon.bench("burn", n=64)
+        self.assertStatus(result, "wrong_result")
+        self.assertEqual(result["details"]["failed_stage"]["workload"], "screen")
 
         self.spoil("gemm_direct", 4008)
         result = daemon.bench("burn", n=64)

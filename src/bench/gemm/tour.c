@@ -43,7 +43,9 @@ struct tour {
     struct result slowest[STAGE_COUNT]; /* of the laps so far */
     double lap_rates[MAX_LAPS];         /* of the last stage */
     size_t laps;                        /* that are done */
-    char shortfall[MESSAGE_SIZE];       /* why a part of the card was not tested; or empty */
+    double screens;
+    double operations_checked;
+    char shortfall[MESSAGE_SIZE]; /* why a part of the card was not tested; or empty */
 };
 
 /* Only the products count as load, so that the readings of a burn show what they reached. */
@@ -124,12 +126,23 @@ static cJSON *params_of(const struct plan *plan, const struct stage *stage, doub
     return params;
 }
 
+static void run_screen(struct tour *tour)
+{
+    tour->at_full_power = false;
+    struct result result = perform(tour, "screen", "screen", NULL);
+    tour->screens += result.status == RESULT_OK;
+    tour->operations_checked += fmax(json_number(result.details, "operations_checked"), 0);
+    result_free(&result);
+}
+
 static void run_stage(struct tour *tour, size_t index, double seconds)
 {
     const struct stage *stage = &stages[index];
     tour->at_full_power = !stage->is_memtest;
     struct result result = perform(tour, stage->name, stage->is_memtest ? "memtest" : "burn",
                                    params_of(tour->plan, stage, seconds));
+    if (result.status == RESULT_OK && !stage->is_memtest)
+        run_screen(tour);
     tour->lap_rates[tour->laps] = result.value;
     if (!tour->laps || result.value < tour->slowest[index].value) {
         result_free(&tour->slowest[index]);
@@ -171,6 +184,8 @@ static void describe(const struct tour *tour, cJSON *details)
                       result->status == RESULT_OK ? json_text(result->params, "variant") : NULL);
         copy_member(entry, result->details, "series");
     }
+    json_add_number(details, "screens", tour->screens);
+    json_add_number(details, "operations_checked", tour->operations_checked);
     if (tour->laps == 1) {
         copy_member(details, tour->slowest[STAGE_COUNT - 1].details, "series_step_seconds");
         copy_member(details, tour->slowest[STAGE_COUNT - 1].details, "series");
