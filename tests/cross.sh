@@ -1,6 +1,6 @@
 #!/bin/sh
-# Compiles every workload's programs for GPUs that are not at hand, with their makers' compilers.
-# It fails on an error, and on AMD on a spill in a peak kernel. Nothing is run.
+# Compiles every workload's programs for GPUs that are not at hand, mostly with their makers'
+# compilers. It fails on an error, and on AMD on a spill in a peak kernel. Nothing is run.
 #
 # Usage: cross.sh WRITE_PROGRAMS [GPU...]; `make cross` does this.
 set -eu
@@ -27,6 +27,8 @@ list_runs() {
     echo '* {}'
     echo 'gemm {"m": 4099, "beta": 1}'
     echo 'gemm {"m": 1, "n": 4096, "k": 4096}'
+    echo 'gemm {"m": 27, "n": 1259, "k": 11469}'
+    echo 'gemm {"m": 31, "n": 4097, "k": 4097, "precision": "bf16"}'
     echo 'gemm {"m": 300, "trans_a": true, "precision": "fp64"}'
     echo 'gemm {"m": 300, "variant": "portable"}'
 }
@@ -58,14 +60,22 @@ compile_for_intel() {
         -device "$gpu" -file "$1.cl" -options "$(cat "$1.options")" -out_dir "$work/$gpu"
 }
 
+# NVIDIA's own compiler comes only with its driver. This one checks all but the text of inline PTX.
+compile_for_nvidia() {
+    # shellcheck disable=SC2046 # a list of options
+    "$CLANG" -x cl -cl-std=CL1.2 -target nvptx64-nvidia-nvcl -march="$gpu" -Dasm=__asm__ \
+        $(cat "$1.options") -fsyntax-only "$1.cl"
+}
+
 write_programs=$1
 shift
-[ $# -gt 0 ] || set -- gfx942 gfx1100 dg2-g10 pvc
+[ $# -gt 0 ] || set -- gfx942 gfx1100 dg2-g10 pvc sm_80 sm_90
 [ -x "$tools/usr/bin/ocloc" ] || unpack_tools
 failures=0
 for gpu; do
     case $gpu in
     gfx*) compile=compile_for_amd ;;
+    sm_*) compile=compile_for_nvidia ;;
     *) compile=compile_for_intel ;;
     esac
     rm -rf "${work:?}/$gpu"

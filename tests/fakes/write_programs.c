@@ -30,7 +30,6 @@ static const struct {
     {"dg2-g10", ANY_GPU | TRAIT_FP16 | TRAIT_XMX8, 0, 512, 65536},
     {"pvc", ANY_GPU | TRAIT_FP16 | TRAIT_FP64 | TRAIT_XMX16, 0, 1024, 131072},
     {"sm_80", NVIDIA, 80, 108, 49152},
-    {"sm_89", NVIDIA, 89, 128, 49152},
     {"sm_90", NVIDIA | TRAIT_SM90A, 90, 132, 49152},
 };
 
