@@ -37,15 +37,18 @@ KERNEL gemm_copy(uint first_group, global const result_t *restrict in, uint rows
     out[unrolled(i, rows, columns, down, across)] = in[i];
 }
 
-/* Clears the flag if any bit differs, in a result of rows x columns. Arrays are whole blocks of 16
- * bytes, and the ends of both hold poison. */
+/* Clears the first flag if any bit differs, in a result of rows x columns, and each group clears a
+ * later one to show that it ran. Arrays are whole blocks of 16 bytes, and the ends of both hold
+ * poison. */
 KERNEL gemm_compare(uint first_group, global const uint4 *restrict d,
-                    global const uint4 *restrict twin, uint rows, uint columns, global uint *flag)
+                    global const uint4 *restrict twin, uint rows, uint columns, global uint *flags)
 {
     uint per_block = 16 / RESULT_BYTES;
     uint4 changed = 0;
     EACH_OF_STRETCH(i, ((index_t)rows * columns + per_block - 1) / per_block)
     changed |= d[i] ^ twin[i];
     if (changed.x | changed.y | changed.z | changed.w)
-        *flag = 0;
+        flags[0] = 0;
+    if (LOCAL_ID == 0)
+        flags[1 + GROUP_ID] = 0;
 }

@@ -72,6 +72,13 @@ class Matrix(SensorTest):
         self.assertEqual(first["index"], 1002)
         self.assertEqual(bits_of(first["got"]) ^ bits_of(first["expected"]), 0x400000)
 
+    def test_a_comparison_that_does_not_run_is_no_agreement(self):
+        daemon = self.on_fake_gpu()
+        self.fake.set(skip="gemm_compare")
+        for result in (daemon.bench("gemm", m=64), daemon.bench("burn", n=64, precision="fp32")):
+            self.assertStatus(result, "wrong_result")
+            self.assertIn("did not compare", result["message"])
+
     def test_a_spoiled_operand_is_a_wrong_result(self):
         daemon = self.on_fake_gpu()
         self.fake.set(spoil={"kernel": "gemm_fill", "offset": 4 * 30000, "flip": "0x400000"})

@@ -55,9 +55,9 @@ void comparison_add_last_steps(struct plan *plan, struct product *product)
     product->keeping = add_moving_step(plan, "gemm_copy", d, roll_of(product->m),
                                        roll_of(product->n), ARRAY(product->twin.array));
     add_fills(plan, product, 0, 0);
-    product->agreement = plan_scratch(plan, ELEMENT_U32, 1);
-    product->comparing = plan_step(plan, PHASE_VERIFY, "gemm_compare",
-                                   divide_up(array_bytes(d->array) / 16, STRETCH),
+    uint64_t groups = divide_up(array_bytes(d->array) / 16, STRETCH);
+    product->agreement = plan_output(plan, ELEMENT_U32, 1 + groups);
+    product->comparing = plan_step(plan, PHASE_VERIFY, "gemm_compare", groups,
                                    ARGS(ARRAY(d->array), ARRAY(product->twin.array), UINT(d->rows),
                                         UINT(d->columns), ARRAY(product->agreement)));
 }
@@ -216,8 +216,14 @@ static void report(struct plan *plan, const struct product *product,
 void comparison_check_twin(struct plan *plan, const struct product *product)
 {
     uint32_t *agreement = verify_fetch(plan, product->agreement);
-    bool agree = *agreement == POISON;
+    bool agree = agreement[0] == POISON;
+    uint64_t absent = 0;
+    for (uint64_t i = 1; i < product->agreement->count; i++)
+        absent += agreement[i] != 0;
     free(agreement);
+    if (absent)
+        plan_fail(plan, RESULT_WRONG,
+                  "%" PRIu64 " work-groups did not compare their part of the product", absent);
     if (agree || !plan_ok(plan))
         return;
     struct differences found = find_differences(plan, product);

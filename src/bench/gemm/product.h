@@ -31,7 +31,7 @@ struct product {
 
     /* The comparison's. */
     struct matrix twin;
-    struct array *agreement; /* holds poison while D and its twin have never differed */
+    struct array *agreement; /* the flags of gemm_compare (kernels/gemm_verify.cl) */
     struct step *keeping;    /* the set-up step that moves the first D to the twin */
     struct step *comparing;
     bool order_may_vary; /* an element's terms may be added in another order at another place */
