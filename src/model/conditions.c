@@ -82,3 +82,19 @@ cJSON *conditions_to_json(const struct conditions *conditions, double rate)
     json_add_measure(object, "work_per_joule", rate / watts);
     return object;
 }
+
+void conditions_add_reached(const struct conditions *conditions, double limit_w, bool is_steady,
+                            cJSON *details)
+{
+    static const double least_share = 0.9;
+    /* Not the instant power, in which one spike would pass for a sustained load. */
+    double reached_w = reading_get(&conditions->highs, METRIC_POWER, NULL);
+    json_add_measure(details, "power_reached_watts", reached_w);
+    json_add_measure(details, "power_limit_watts", limit_w);
+    json_add_measure(details, "temperature_reached_celsius",
+                     reading_get(&conditions->highs, METRIC_TEMPERATURE, "gpu"));
+    bool can_tell = is_steady && reached_w >= 0 && limit_w > 0;
+    cJSON_AddItemToObject(details, "fell_short",
+                          can_tell ? cJSON_CreateBool(reached_w < least_share * limit_w)
+                                   : cJSON_CreateNull());
+}

@@ -22,3 +22,8 @@ void conditions_clear(struct conditions *conditions);
 
 /* NULL if nothing was seen. `rate` is the result's work a second, or NaN. */
 cJSON *conditions_to_json(const struct conditions *conditions, double rate);
+
+/* For a workload that is meant to draw all that a card may: adds the power and temperature that it
+ * reached, and whether it fell short of the limit (which may be NaN), to a result's details. */
+void conditions_add_reached(const struct conditions *conditions, double limit_w, bool is_steady,
+                            cJSON *details);

@@ -68,7 +68,8 @@ struct workload_info {
     const struct variant *variants;         /* best first; ends with a NULL name */
     const struct suite_member *members;     /* a suite's; ends with a NULL workload */
     struct bound bound;
-    bool is_check; /* the suite whose outcome the health rules follow */
+    bool is_check;          /* the suite whose outcome the health rules follow */
+    bool seeks_power_limit; /* unless it has a pulse */
     /* It moves data and computes nothing. So a wrong result that repeats exactly points to a bad
      * memory cell or link, and not to the compiler. */
     bool tests_memory_or_link;

@@ -112,6 +112,10 @@ void jobs_on_result(void *context, struct run *run, struct result *result)
     }
     bool is_rate = result->status == RESULT_OK && workload_is_rate(run->params.workload);
     result->conditions = conditions_to_json(&run->conditions, is_rate ? result->value : NAN);
+    if (result->status == RESULT_OK && run->params.workload->seeks_power_limit)
+        conditions_add_reached(&run->conditions,
+                               card ? reading_get(&card->reading, METRIC_POWER_LIMIT, NULL) : NAN,
+                               !(params_number(&run->params, "pulse") > 0), result->details);
     job_measure_run(run, result, clock_wall_ms());
     service_update_soon(service);
     if (may_be_repeated(run))

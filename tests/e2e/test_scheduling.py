@@ -16,10 +16,10 @@ class Diagnosis(SensorTest):
                         DEFECT=str(self.dir / "defect"))
         daemon = self.serve()
         for defect, workload, action, cause in [
+                ("none 0 0 0 flip 1", "mem_copy", "inspect", "unclear"),
                 ("fp32_add 5 3 0 flip 1", "pi", "replace", "compute_unit"),
                 ("fp32_add all 3 0 flip 1", "pi", "change_driver", "compiler"),
-                ("none 0 0 0 flip 1", "pi", "change_driver", "compiler"),
-                ("none 0 0 0 flip 1", "mem_copy", "inspect", "unclear")]:
+                ("none 0 0 0 flip 1", "pi", "change_driver", "compiler")]:
             (self.dir / "defect").write_text(defect)
             icd.set(skip="stream_copy" if workload == "mem_copy" else "pi_partial")
             wrong = daemon.bench(workload, n=1000)
@@ -68,3 +68,18 @@ class AllAtOnce(SensorTest):
         self.assertEqual(len(firsts), 8)
         self.assertLessEqual(max(result["started_at"] for result in firsts),
                              min(result["finished_at"] for result in firsts))
+
+
+class Burn(SensorTest):
+    def test_it_says_what_it_reached_and_whether_that_fell_short(self):
+        self.add_driver(paced_gpus())
+        nvml = self.add_nvml(sound_card(1))
+        daemon = self.watch()
+        for milliwatts, params, fell_short in [(690000, {}, False), (420000, {}, True),
+                                               (420000, {"pulse": 0.02}, None)]:
+            nvml.set(cards=[sound_card(1, PowerUsage=milliwatts)])
+            self.reading(daemon, lambda entry: entry["power_watts"] == milliwatts / 1000)
+            result = daemon.bench("burn", precision="fp32", n=64, seconds=0.3, **params)
+            self.assertHas(result["details"], power_reached_watts=milliwatts / 1000,
+                           power_limit_watts=700, temperature_reached_celsius=41,
+                           fell_short=fell_short)

@@ -79,7 +79,8 @@ static const struct param_spec pulse_param = {
 const struct workload burn_workload = {
     .info = {"burn", 2,
              "A minute at full power in every type, with every bit of every pass compared",
-             "FLOP/s", .heavy = true, .params = PARAMS(&side_param, &precision_param, &pulse_param),
+             "FLOP/s", .heavy = true, .seeks_power_limit = true,
+             .params = PARAMS(&side_param, &precision_param, &pulse_param),
              .variants = product_variants},
     .prepare = prepare,
     .launch = launch,
