@@ -71,6 +71,25 @@ static const struct setting {
     {"health.tolerance", SCOPE_OWNER, KIND_RATIO, AT(tolerance), "0.1", 0.01, 0.9},
 };
 
+/* What a running daemon can take from a new file. It is built on the others. */
+static const char *const reloadable[] = {"http.token_file",
+                                         "http.tls_certificate_file",
+                                         "http.tls_key_file",
+                                         "http.allowed_origins",
+                                         "inventory.probe_timeout",
+                                         "sensors.peak_window",
+                                         "metrics.dcgm_names",
+                                         "bench.queue_size",
+                                         "bench.max_parallel",
+                                         "bench.default_device",
+                                         "bench.timeout",
+                                         "bench.stall_timeout",
+                                         "bench.schedule",
+                                         "bench.deep_screen",
+                                         "health.expected_gpus",
+                                         "health.tolerance",
+                                         NULL};
+
 static bool is_text(const struct setting *setting)
 {
     return setting->kind <= KIND_ORIGINS;
@@ -281,17 +300,48 @@ static const struct setting *find_setting(const char *name)
     return NULL;
 }
 
+static bool have_same(const struct settings *a, const struct settings *b,
+                      const struct setting *setting)
+{
+    cJSON *first = value_to_json(a, setting);
+    cJSON *second = value_to_json(b, setting);
+    bool is_same = cJSON_Compare(first, second, true);
+    cJSON_Delete(first);
+    cJSON_Delete(second);
+    return is_same;
+}
+
 bool config_is_default(const struct settings *settings, const char *name)
 {
     struct settings untouched;
     config_defaults(&untouched);
-    cJSON *ours = value_to_json(settings, find_setting(name));
-    cJSON *usual = value_to_json(&untouched, find_setting(name));
-    bool is_same = cJSON_Compare(ours, usual, true);
-    cJSON_Delete(ours);
-    cJSON_Delete(usual);
+    bool is_same = have_same(settings, &untouched, find_setting(name));
     config_free(&untouched);
     return is_same;
+}
+
+static void copy_value(struct settings *to, const struct settings *from,
+                       const struct setting *setting)
+{
+    const void *value = (const char *)from + setting->offset;
+    if (is_text(setting))
+        replace(place(to, setting), mem_strdup(*(char *const *)value));
+    else
+        memcpy(place(to, setting), value,
+               setting->kind == KIND_FLAG ? sizeof(bool) : sizeof(double));
+}
+
+void config_adopt(struct settings *settings, const struct settings *fresh, struct buffer *changed,
+                  struct buffer *left)
+{
+    for (const struct setting *setting = table; setting < table + COUNT_OF(table); setting++) {
+        if (have_same(settings, fresh, setting))
+            continue;
+        bool reloads = text_find(reloadable, setting->name) >= 0;
+        if (reloads)
+            copy_value(settings, fresh, setting);
+        buffer_add_item(reloads ? changed : left, ", ", setting->name);
+    }
 }
 
 bool config_set(struct settings *settings, const char *name, const char *value, struct error *error)

@@ -1,6 +1,7 @@
 /* Settings from their defaults, the configuration file and the command line. */
 #pragma once
 
+#include "base/buffer.h"
 #include "base/json.h"
 #include "service/settings.h"
 
@@ -16,6 +17,11 @@ const char *config_describe(size_t index, const char **fallback);
 cJSON *config_shared_to_json(const struct settings *settings);
 
 bool config_is_default(const struct settings *settings, const char *name);
+
+/* Takes over the values that a running daemon can change. Lists the names of those that did, and of
+ * those that differ but are left until a restart. */
+void config_adopt(struct settings *settings, const struct settings *fresh, struct buffer *changed,
+                  struct buffer *left);
 
 /* Sets SECTION.KEY, in any letter case. */
 bool config_set(struct settings *settings, const char *name, const char *value,

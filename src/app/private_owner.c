@@ -40,7 +40,6 @@ static void run(const struct settings *settings, catalogue_entry *catalogue, int
     struct server_options options = {
         .tcp_socket = -1,
         .local_socket = lock < 0 ? -1 : ownership_listen(settings->state_stem, OWNER_PRIVATE),
-        .access.origins = "",
         .setup = setup};
     struct service *service = service_start(loop, settings, catalogue);
     struct error error;

@@ -3,6 +3,7 @@
 
 #include "app/config.h"
 #include "app/ownership.h"
+#include "app/reload.h"
 #include "app/setup.h"
 #include "app/systemd.h"
 #include "base/log.h"
@@ -29,8 +30,9 @@ static void log_problems(const struct service_view *view, struct problems *logge
     problems_add_all(logged, problems);
 }
 
-static void run_until_signal(const struct service_view *view, const struct systemd *systemd)
+static void run_until_signal(const struct daemon *daemon, const struct systemd *systemd)
 {
+    const struct service_view *view = service_view(daemon->service);
     struct problems logged = {0};
     uint64_t logged_version = 0;
     while (!loop_interrupted(view->loop)) {
@@ -41,6 +43,8 @@ static void run_until_signal(const struct service_view *view, const struct syste
             logged_version = view->inventory_version;
         }
         loop_turn(view->loop);
+        if (loop_take_hangup(view->loop))
+            reload(daemon);
     }
     systemd_notify(systemd, "STOPPING=1");
     problems_clear(&logged);
@@ -101,8 +105,10 @@ static bool serve(struct invocation *invocation, const struct systemd *systemd,
     char address[ADDRESS_TEXT_SIZE];
     int lock = -1;
     options.tcp_socket = open_socket(settings, systemd, address, error);
-    if (options.tcp_socket < 0 || !take_state_dir(invocation, systemd, &lock, error))
+    if (options.tcp_socket < 0 || !take_state_dir(invocation, systemd, &lock, error)) {
+        protection_free(&options.protection);
         return false;
+    }
     options.local_socket = lock < 0 ? -1 : ownership_listen(settings->state_stem, OWNER_DAEMON);
     if (lock >= 0 && options.local_socket < 0)
         log_line("commands cannot reach this daemon, as it cannot make %s.sock: %s",
@@ -112,8 +118,11 @@ static bool serve(struct invocation *invocation, const struct systemd *systemd,
     struct service *service = service_start(invocation->loop, settings, invocation->catalogue);
     struct server *server = server_start(service, &options, error);
     if (server) {
-        log_line("listening on http%s://%s", options.tls.key ? "s" : "", address);
-        run_until_signal(service_view(service), systemd);
+        log_line("listening on http%s://%s", options.protection.tls.key ? "s" : "", address);
+        run_until_signal(
+            &(struct daemon){
+                .invocation = invocation, .service = service, .server = server, .setup = setup},
+            systemd);
     }
     service_stop(service);
     if (server)
@@ -133,13 +142,14 @@ static int run_serve(struct invocation *invocation)
     int status = EXIT_USAGE;
     settings->owner_kind = OWNER_DAEMON;
     systemd_attach(&systemd, invocation->loop);
+    loop_catch_hangups(invocation->loop);
     if (config_choose_state_dir(settings, invocation->state_dir, &error) &&
-        access_init(&options.access, settings->token_file, settings->allowed_origins, &error) &&
-        tls_read(&options.tls, settings->tls_certificate_file, settings->tls_key_file, &error))
+        protection_read(&options.protection, settings, &error))
         status = serve(invocation, &systemd, options, &error) ? EXIT_SUCCESS : EXIT_FAILURE;
+    else
+        protection_free(&options.protection);
     if (status)
         log_line("%s", error.message);
-    tls_free(&options.tls);
     systemd_detach(&systemd);
     return status;
 }

@@ -22,7 +22,9 @@ struct loop {
     struct loop_watch signals;
     struct pollfd *polled;
     size_t polled_capacity;
+    sigset_t caught;
     bool interrupted;
+    bool hung_up;
     int64_t resumed_ms;
 };
 
@@ -54,6 +56,8 @@ static void on_signal(void *context)
     while (read(loop->signals.fd, &info, sizeof info) == sizeof info) {
         if (info.ssi_signo == SIGCONT)
             loop->resumed_ms = clock_now_ms();
+        else if (info.ssi_signo == SIGHUP)
+            loop->hung_up = true;
         else if (info.ssi_signo != SIGCHLD)
             loop->interrupted = true;
     }
@@ -74,6 +78,7 @@ struct loop *loop_new(void)
     sigprocmask(SIG_BLOCK, &signals, NULL);
 
     struct loop *loop = mem_alloc(sizeof *loop);
+    loop->caught = signals;
     loop->signals = (struct loop_watch){.fd = signalfd(-1, &signals, SFD_NONBLOCK | SFD_CLOEXEC),
                                         .events = POLLIN,
                                         .on_ready = on_signal,
@@ -184,6 +189,20 @@ void loop_sleep(struct loop *loop, int64_t duration_ms)
 bool loop_interrupted(const struct loop *loop)
 {
     return loop->interrupted;
+}
+
+void loop_catch_hangups(struct loop *loop)
+{
+    sigaddset(&loop->caught, SIGHUP);
+    sigprocmask(SIG_BLOCK, &loop->caught, NULL);
+    signalfd(loop->signals.fd, &loop->caught, 0);
+}
+
+bool loop_take_hangup(struct loop *loop)
+{
+    bool hung_up = loop->hung_up;
+    loop->hung_up = false;
+    return hung_up;
 }
 
 bool loop_was_suspended_since(const struct loop *loop, int64_t since_ms)

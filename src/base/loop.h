@@ -47,6 +47,10 @@ void loop_sleep(struct loop *loop, int64_t duration_ms);
 /* Whether SIGTERM or SIGINT has come. */
 bool loop_interrupted(const struct loop *loop);
 
+/* From now on SIGHUP does not end the process. The second tells of each one once. */
+void loop_catch_hangups(struct loop *loop);
+bool loop_take_hangup(struct loop *loop);
+
 /* Whether this process has been stopped or frozen at some time since then (monotonic). */
 bool loop_was_suspended_since(const struct loop *loop, int64_t since_ms);
 

@@ -1,11 +1,13 @@
 #include "http/access.h"
 
 #include "base/file.h"
+#include "base/mem.h"
 #include "base/text.h"
 
 #include <arpa/inet.h>
 #include <ctype.h>
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
@@ -34,8 +36,13 @@ static bool read_token(struct access *access, const char *path, struct error *er
 bool access_init(struct access *access, const char *token_file, const char *origins,
                  struct error *error)
 {
-    *access = (struct access){.origins = origins};
+    *access = (struct access){.origins = mem_strdup(origins)};
     return !token_file[0] || read_token(access, token_file, error);
+}
+
+void access_free(struct access *access)
+{
+    free(access->origins);
 }
 
 bool access_allows_origin(const struct access *access, const char *origin)

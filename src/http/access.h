@@ -10,7 +10,7 @@ enum {
 struct access {
     char token[TOKEN_SIZE]; /* "" if none is configured; zeroed to its end */
     bool secure;            /* the daemon speaks HTTPS */
-    const char *origins;    /* in lower case, with spaces between them */
+    char *origins;          /* in lower case, with spaces between them; or NULL */
 };
 
 /* Each includes those before it. */
@@ -32,9 +32,11 @@ struct caller {
     const char *forwarding_header; /* the name of one that is present */
 };
 
-/* token_file may be "". `origins` is borrowed. */
+/* token_file may be "". Even after a failure, the caller frees the access. */
 bool access_init(struct access *access, const char *token_file, const char *origins,
                  struct error *error);
+
+void access_free(struct access *access);
 
 bool access_allows_origin(const struct access *access, const char *origin);
 

@@ -4,11 +4,14 @@
 #include "base/clock.h"
 #include "base/mem.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/un.h>
+#include <unistd.h>
 
 enum {
     MAX_HEAD_BYTES = 32 * 1024,
@@ -20,16 +23,27 @@ enum {
     LAST_REPLIES_MS = 300,
 };
 
-enum door_id {
-    DOOR_TCP,
-    DOOR_LOCAL,
-    DOOR_COUNT,
-};
-
 struct server {
     struct site site;
-    struct door doors[DOOR_COUNT];
+    struct door *doors;
+    struct door *local;
+    struct door *tcp; /* or NULL */
+    struct tls tls;
+    double connection_share;
 };
+
+/* Takes it out of the server's list, and frees it. No call may be waiting. */
+static void remove_door(struct door *door)
+{
+    struct door **place = &door->server->doors;
+    while (*place != door)
+        place = &(*place)->next;
+    *place = door->next;
+    loop_unwatch(door->clients.loop, &door->watch);
+    MHD_stop_daemon(door->daemon);
+    loop_stop_timer(door->clients.loop, &door->timer);
+    free(door);
+}
 
 static void run_library(void *context)
 {
@@ -43,13 +57,15 @@ static void run_library(void *context)
     if (door->has_lost_client)
         loop_start_timer(door->clients.loop, &door->timer, 0);
     door->has_lost_client = false;
+    if (door->is_retired && !door->clients.count)
+        remove_door(door);
 }
 
 static void on_service_change(void *context)
 {
     struct server *server = context;
-    for (size_t i = 0; i < DOOR_COUNT; i++)
-        calls_wake(&server->doors[i]);
+    for (struct door *door = server->doors; door; door = door->next)
+        calls_wake(door);
 }
 
 static void on_connection(void *context, struct MHD_Connection *connection, void **socket_context,
@@ -61,7 +77,7 @@ static void on_connection(void *context, struct MHD_Connection *connection, void
         client = clients_add(
             &door->clients,
             MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd);
-        client->is_local = &door->clients == door->site->local_clients;
+        client->is_local = door == door->server->local;
         *socket_context = client;
         return;
     }
@@ -98,12 +114,14 @@ static double make_room_for_connections(void)
 }
 
 /* `socket` is -1 for a door that only takes the connections that are handed to it. */
-static bool open_door(struct door *door, struct site *site, int socket, double limit,
-                      const struct tls *tls)
+static struct door *open_door(struct server *server, int socket, double most_connections,
+                              const struct tls *tls, struct error *error)
 {
-    struct loop *loop = site->view->loop;
-    door->site = site;
-    clients_init(&door->clients, loop, (size_t)MAX(limit, 1));
+    struct loop *loop = server->site.view->loop;
+    struct door *door = mem_alloc(sizeof *door);
+    door->site = &server->site;
+    door->server = server;
+    clients_init(&door->clients, loop, (size_t)MAX(most_connections * server->connection_share, 1));
     unsigned flags = MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME | (tls->key ? MHD_USE_TLS : 0) |
                      (socket < 0 ? MHD_USE_NO_LISTEN_SOCKET : 0);
     // clang-format off
@@ -126,8 +144,14 @@ static bool open_door(struct door *door, struct site *site, int socket, double l
         MHD_OPTION_ARRAY, tls_options,
         MHD_OPTION_END);
     // clang-format on
-    if (!door->daemon)
-        return false;
+    if (!door->daemon) {
+        error_set(error, "cannot_listen", "libmicrohttpd did not start%s",
+                  tls->key
+                      ? "; http.tls_key_file must be the certificate's own key, with no passphrase"
+                      : "");
+        free(door);
+        return NULL;
+    }
     door->watch = (struct loop_watch){
         .fd = MHD_get_daemon_info(door->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd,
         .events = POLLIN,
@@ -136,42 +160,70 @@ static bool open_door(struct door *door, struct site *site, int socket, double l
     door->timer = (struct loop_timer){.on_due = run_library, .context = door};
     loop_watch(loop, &door->watch);
     loop_start_timer(loop, &door->timer, 0);
-    return true;
+    door->next = server->doors;
+    server->doors = door;
+    return door;
 }
 
 struct server *server_start(struct service *service, const struct server_options *options,
                             struct error *error)
 {
     struct server *server = mem_alloc(sizeof *server);
-    struct door *local = &server->doors[DOOR_LOCAL];
     server->site = (struct site){.service = service,
                                  .view = service_view(service),
-                                 .access = options->access,
+                                 .access = options->protection.access,
                                  .setup = options->setup,
-                                 .local_clients = &local->clients,
                                  .started_wall_ms = clock_wall_ms()};
-    server->site.access.secure = options->tls.key;
-    double share = make_room_for_connections();
-    bool is_open = open_door(local, &server->site, options->local_socket,
-                             share * MAX_LOCAL_CONNECTIONS, &(struct tls){0}) &&
-                   (options->tcp_socket < 0 ||
-                    open_door(&server->doors[DOOR_TCP], &server->site, options->tcp_socket,
-                              share * MAX_TCP_CONNECTIONS, &options->tls));
-    if (!is_open) {
-        error_set(error, "cannot_listen", "libmicrohttpd did not start%s",
-                  options->tls.key
-                      ? "; http.tls_key_file must be the certificate's own key, with no passphrase"
-                      : "");
+    server->tls = options->protection.tls;
+    server->connection_share = make_room_for_connections();
+    server->local =
+        open_door(server, options->local_socket, MAX_LOCAL_CONNECTIONS, &(struct tls){0}, error);
+    if (server->local && options->tcp_socket >= 0)
+        server->tcp =
+            open_door(server, options->tcp_socket, MAX_TCP_CONNECTIONS, &server->tls, error);
+    if (!server->local || (options->tcp_socket >= 0 && !server->tcp)) {
         server_stop(server);
         return NULL;
     }
+    server->site.local_clients = &server->local->clients;
     service_listen(service, on_service_change, server);
     return server;
 }
 
+/* The library takes a certificate only when it starts, so a second one starts on the same socket.
+ */
+static bool replace_tcp_door(struct server *server, const struct tls *tls, struct error *error)
+{
+    struct door *old = server->tcp;
+    int socket = MHD_get_daemon_info(old->daemon, MHD_DAEMON_INFO_LISTEN_FD)->listen_fd;
+    int copy = fcntl(socket, F_DUPFD_CLOEXEC, 0);
+    if (copy < 0)
+        return FAIL(error, "cannot_listen", "cannot copy the socket: %s", strerror(errno));
+    struct door *door = open_door(server, copy, MAX_TCP_CONNECTIONS, tls, error);
+    if (!door)
+        return false;
+    server->tcp = door;
+    close(MHD_quiesce_daemon(old->daemon));
+    old->is_retired = true;
+    loop_start_timer(old->clients.loop, &old->timer, 0);
+    return true;
+}
+
+bool server_protect(struct server *server, struct protection *protection, struct error *error)
+{
+    if (!tls_is_same(&server->tls, &protection->tls) &&
+        !replace_tcp_door(server, &protection->tls, error))
+        return false;
+    protection_free(&(struct protection){.access = server->site.access, .tls = server->tls});
+    server->site.access = protection->access;
+    server->tls = protection->tls;
+    *protection = (struct protection){0};
+    return true;
+}
+
 void server_add_local_client(struct server *server, int fd)
 {
-    struct door *door = &server->doors[DOOR_LOCAL];
+    struct door *door = server->local;
     struct sockaddr_un address = {.sun_family = AF_UNIX};
     MHD_add_connection(door->daemon, fd, (struct sockaddr *)&address, sizeof address);
     run_library(door);
@@ -179,12 +231,13 @@ void server_add_local_client(struct server *server, int fd)
 
 size_t server_local_client_count(const struct server *server)
 {
-    return server->doors[DOOR_LOCAL].clients.count;
+    return server->local->clients.count;
 }
 
 static void close_door(struct door *door, int64_t end_ms)
 {
     struct loop *loop = door->clients.loop;
+    door->is_retired = false; /* or a turn of the loop might free it under us */
     /* A request that was waiting for a job has yet to ask the store for it. */
     while (clock_now_ms() < end_ms) {
         MHD_run(door->daemon);
@@ -198,17 +251,15 @@ static void close_door(struct door *door, int64_t end_ms)
     /* Resuming, replying and writing each take a turn of the library's. */
     for (int turn = 0; turn < 3; turn++)
         MHD_run(door->daemon);
-    loop_unwatch(loop, &door->watch);
-    MHD_stop_daemon(door->daemon);
-    loop_stop_timer(loop, &door->timer);
+    remove_door(door);
 }
 
 void server_stop(struct server *server)
 {
     int64_t end_ms = clock_now_ms() + LAST_REPLIES_MS;
-    for (size_t i = 0; i < DOOR_COUNT; i++)
-        if (server->doors[i].daemon)
-            close_door(&server->doors[i], end_ms);
+    while (server->doors)
+        close_door(server->doors, end_ms);
+    protection_free(&(struct protection){.access = server->site.access, .tls = server->tls});
     service_listen(server->site.service, NULL, NULL);
     for (size_t i = 0; i < PAGE_COUNT; i++)
         page_clear(&server->site.pages[i]);

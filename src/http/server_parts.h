@@ -14,14 +14,17 @@ struct call;
  * other open. */
 struct door {
     struct site *site;
-    struct MHD_Daemon *daemon; /* NULL if the server has no such door */
+    struct server *server;
+    struct MHD_Daemon *daemon;
     struct loop_watch watch;
     struct loop_timer timer; /* runs the library */
     struct clients clients;
     LIST_HEAD(, call) waiting;
     unsigned waiting_count; /* by choice, and not for the store */
     bool has_lost_client;   /* in the library's current run */
+    bool is_retired;        /* another has taken its socket, and it ends with its last client */
     bool closing;
+    struct door *next;
 };
 
 /* call.c: one request, from its head to its reply. The first two are the library's callbacks, and

@@ -41,3 +41,10 @@ void tls_free(struct tls *tls)
     free(tls->certificate);
     free(tls->key);
 }
+
+bool tls_is_same(const struct tls *a, const struct tls *b)
+{
+    if (!a->key || !b->key)
+        return a->key == b->key;
+    return strcmp(a->key, b->key) == 0 && strcmp(a->certificate, b->certificate) == 0;
+}

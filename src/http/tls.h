@@ -13,3 +13,4 @@ struct tls {
 bool tls_read(struct tls *tls, const char *certificate_file, const char *key_file,
               struct error *error);
 void tls_free(struct tls *tls);
+bool tls_is_same(const struct tls *a, const struct tls *b);

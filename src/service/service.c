@@ -95,6 +95,15 @@ static void connect_parts(struct service *service)
         (struct loop_timer){.on_due = schedule_step, .context = service};
 }
 
+static void restart_schedule(struct service *service)
+{
+    const struct settings *settings = service->view.settings;
+    loop_stop_timer(service->view.loop, &service->periodic_check.timer);
+    service->periodic_check.first_look = 0;
+    if (settings->owner_kind == OWNER_DAEMON && settings->schedule_s > 0)
+        schedule_step(service);
+}
+
 struct service *service_start(struct loop *loop, const struct settings *settings,
                               catalogue_entry *catalogue)
 {
@@ -115,9 +124,16 @@ struct service *service_start(struct loop *loop, const struct settings *settings
     store_sync_start(&service->sync);
     monitor_start(&service->monitor);
     service_update(service);
-    if (settings->owner_kind == OWNER_DAEMON && settings->schedule_s > 0)
-        schedule_step(service);
+    restart_schedule(service);
     return service;
+}
+
+void service_apply_settings(struct service *service)
+{
+    service->queue.capacity = (size_t)service->view.settings->queue_size;
+    inventory_rebuild(service);
+    service_update(service);
+    restart_schedule(service);
 }
 
 const struct service_view *service_view(const struct service *service)

@@ -39,6 +39,9 @@ struct service *service_start(struct loop *loop, const struct settings *settings
 
 const struct service_view *service_view(const struct service *service);
 
+/* Acts on settings that have been changed in place. */
+void service_apply_settings(struct service *service);
+
 /* The one listener is called after each change. NULL ends that. */
 void service_listen(struct service *service, loop_callback *on_change, void *listener);
 

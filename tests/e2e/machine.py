@@ -179,6 +179,15 @@ class MachineTest(unittest.TestCase):
         (self.vendors / f"{name}.icd").write_text(f"{fake.path}\n")
         return fake
 
+    def make_certificate(self, name):
+        """Returns the settings that use it."""
+        subprocess.run(["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt",
+                        "ec_paramgen_curve:P-256", "-nodes", "-subj", "/CN=test", "-addext",
+                        "subjectAltName=IP:127.0.0.1", "-keyout", self.dir / f"{name}.key", "-out",
+                        self.dir / f"{name}.pem"], check=True, capture_output=True)
+        return (f"http.tls_certificate_file={self.dir}/{name}.pem",
+                f"http.tls_key_file={self.dir}/{name}.key")
+
     def command(self, *arguments):
         return [*self.launcher, BINARY, *arguments, *self.state_options,
                 f"--set=sensors.sysfs_root={self.dir}/sys",

@@ -22,13 +22,6 @@ def run(*command):
 
 
 class Deployment(SensorTest):
-    def make_certificate(self, name):
-        run("openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256",
-            "-nodes", "-subj", "/CN=test", "-addext", "subjectAltName=IP:127.0.0.1",
-            "-keyout", self.dir / f"{name}.key", "-out", self.dir / f"{name}.pem")
-        return (f"http.tls_certificate_file={self.dir}/{name}.pem",
-                f"http.tls_key_file={self.dir}/{name}.key")
-
     def test_tls(self):
         self.add_driver(one_gpu())
         certificate, key = self.make_certificate("own")

@@ -6,7 +6,7 @@
 static bool may_write(bool from_loopback, const char *host)
 {
     struct error error;
-    return access_allows(&(struct access){.origins = ""},
+    return access_allows(&(struct access){0},
                          &(struct caller){.from_loopback = from_loopback, .host = host},
                          PRIVILEGE_RUN, &error);
 }
@@ -64,7 +64,7 @@ START_TEST(each_caller_has_its_highest_privilege)
         {false, {.authorization = bearer}, PRIVILEGE_READ},
     };
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
-        struct access access = {.origins = ""};
+        struct access access = {0};
         if (rows[i].has_token)
             memcpy(access.token, token, sizeof token);
         for (enum privilege asked = PRIVILEGE_READ; asked <= PRIVILEGE_FORCE; asked++)
