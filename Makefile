@@ -60,7 +60,9 @@ install: all
 	@set -e; for pair in $(INSTALLED); do \
 		case $$pair in *.sh) mode=755;; *) mode=644;; esac; \
 		install -D -m $$mode "$${pair%:*}" '$(DESTDIR)$(PREFIX)'/"$${pair#*:}"; done
-	sed -i 's|=/usr/local/bin/|=$(PREFIX)/bin/|' '$(DESTDIR)$(PREFIX)/lib/systemd/system/clvitals.service'
+	@set -e; for pair in $(filter-out %.png CHANGELOG.md:%,$(INSTALLED)); do \
+		sed -i -E -e 's#/usr/local/(bin|share|share/doc)/clvitals#$(PREFIX)/\1/clvitals#g' \
+			-e 's#^PATH=/#PATH=$(PREFIX)/bin:/#' '$(DESTDIR)$(PREFIX)'/"$${pair#*:}"; done
 	$(if $(CONFIG),[ -e '$(CONFIG)' ] || install -D -m 644 config/clvitals.conf '$(CONFIG)')
 
 # The history stays, and so does a configuration that has been edited.

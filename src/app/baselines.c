@@ -1,58 +1,40 @@
 /* clvitals baselines */
 #include "app/removal.h"
 
+#include "base/layout.h"
 #include "base/units.h"
-#include "model/inventory.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
-static void print_baselines(const cJSON *list)
+static void print_baselines(const cJSON *page)
 {
-    if (!list->child)
+    static const struct column columns[] = {{"DEVICE"},         {"WORKLOAD", .least_width = 16},
+                                            {"BASELINE", true}, {"SET"},
+                                            {"LATEST", true},   {0}};
+    struct table table = {.columns = columns};
+    const cJSON *entry = NULL;
+    cJSON_ArrayForEach (entry, json_member(page, "baselines")) {
+        table_add(&table, "%s", json_text(entry, "device"));
+        table_add(&table, "%s", json_text(entry, "label"));
+        table_add(&table, "%s",
+                  show_quantity(json_number(entry, "value"), json_text(entry, "unit")).text);
+        table_add(&table, "%.10s", show_time(json_text(entry, "set_at")).text);
+        table_add(&table, "%s", show_whole(100 * json_number(entry, "latest_ratio"), "%").text);
+    }
+    if (!table.count)
         puts("There are no baselines. A verified run sets one.");
-    const cJSON *entry = NULL;
-    cJSON_ArrayForEach (entry, list)
-        printf("%-20s %-24s %16s  set %.10s, latest run at %.0f%%\n", json_text(entry, "device"),
-               json_text(entry, "label"),
-               show_quantity(json_number(entry, "value"), json_text(entry, "unit")).text,
-               json_text(entry, "set_at"), 100 * json_number(entry, "latest_ratio"));
-}
-
-static int add_baselines(struct client *client, const char *device, cJSON *list)
-{
-    struct buffer path = {0};
-    buffer_add(&path, "/baselines");
-    path_add_argument(&path, "device", device);
-    path_add_argument(&path, "workload", client->invocation->words[0]);
-    struct response response = client_call(client, "GET", path.data, NULL);
-    buffer_free(&path);
-    int status =
-        response.error.code ? command_fail_request(client->invocation, &response) : EXIT_SUCCESS;
-    const cJSON *entry = NULL;
-    cJSON_ArrayForEach (entry, json_member(response.json, "baselines"))
-        cJSON_AddItemToArray(list, cJSON_Duplicate(entry, true));
-    response_free(&response);
-    return status;
+    table_print(&table, false);
 }
 
 static int list_baselines(struct client *client)
 {
     const struct invocation *invocation = client->invocation;
-    const char *selector = invocation->device ? invocation->device : "all";
-    cJSON *page = cJSON_CreateObject();
-    cJSON *list = cJSON_AddArrayToObject(page, "baselines");
-    int status = EXIT_SUCCESS;
-    for (char device[NAME_SIZE]; !status && inventory_next_selector(&selector, device);)
-        status = add_baselines(client, device, list);
-    if (!status && invocation->json) {
-        command_print_json(page);
-        return status;
-    }
-    if (!status)
-        print_baselines(list);
-    cJSON_Delete(page);
-    return status;
+    struct response page =
+        client_get(client, "/baselines",
+                   (const char *const[]){"device", invocation->device, "workload",
+                                         invocation->words[0], NULL});
+    return command_show(invocation, &page, print_baselines);
 }
 
 static int run_baselines(struct invocation *invocation)

@@ -54,8 +54,9 @@ static int print_verdict(const struct invocation *invocation, const struct respo
         printf("%s: %s\n", status, json_text(response->json, "reason"));
     switch (text_find(health_names, status)) {
     case HEALTH_HEALTHY:
-    case HEALTH_DEGRADED:
         return EXIT_SUCCESS;
+    case HEALTH_DEGRADED:
+        return command_option(invocation, "strict") ? EXIT_FAULTY : EXIT_SUCCESS;
     case HEALTH_FAULTY:
         return EXIT_FAULTY;
     default:
@@ -91,7 +92,9 @@ const struct command check_command = {
         "Runs the check suite and the health rules on every GPU, and prints one line of verdict.",
     .options =
         (const struct command_option[]){
-            {"device", "D", "Check only these devices."},
+            {"device", "D",
+             "Check only these devices. With the item machine, its own reasons count too."},
+            {"strict", NULL, "Exit with 1 for degraded too."},
             {0},
         },
     .exit_status = "0 if healthy or degraded, 1 if faulty, and 2 if it cannot tell.",

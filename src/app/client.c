@@ -188,6 +188,17 @@ struct response client_call(struct client *client, const char *method, const cha
                               .limit_ms = (int64_t)(probe_timeout_s * 1000) + STORE_LIMIT_MS});
 }
 
+struct response client_get(struct client *client, const char *route, const char *const *arguments)
+{
+    struct buffer path = {0};
+    buffer_add(&path, route);
+    for (; arguments[0]; arguments += 2)
+        path_add_argument(&path, arguments[0], arguments[1]);
+    struct response response = client_call(client, "GET", path.data, NULL);
+    buffer_free(&path);
+    return response;
+}
+
 void client_settle(struct client *client)
 {
     struct error error;

@@ -25,6 +25,9 @@ bool client_open_inventory(struct client *client, struct invocation *invocation,
 struct response client_call(struct client *client, const char *method, const char *path,
                             cJSON *body);
 
+/* A GET. `arguments` are names and values in turn up to a NULL name; a NULL value is left out. */
+struct response client_get(struct client *client, const char *route, const char *const *arguments);
+
 /* Waits until all that we have done is judged and stored, and logs any trouble with the history. */
 void client_settle(struct client *client);
 

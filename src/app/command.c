@@ -78,6 +78,20 @@ int command_fail_request(const struct invocation *invocation, const struct respo
     return command_fail(invocation, &error, is_bad_input ? EXIT_USAGE : EXIT_FAILURE);
 }
 
+int command_show(const struct invocation *invocation, struct response *response,
+                 void (*print)(const cJSON *json))
+{
+    int status = EXIT_SUCCESS;
+    if (response->error.code)
+        status = command_fail_request(invocation, response);
+    else if (invocation->json)
+        fputs(response->text.data, stdout);
+    else
+        print(response->json);
+    response_free(response);
+    return status;
+}
+
 void command_print_json(cJSON *tree)
 {
     char *text = json_print_readable(tree);

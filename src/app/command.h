@@ -73,5 +73,10 @@ int command_refuse(const struct invocation *invocation, const char *format, ...)
 /* The same for a request that failed. The status is EXIT_USAGE if its input was at fault. */
 int command_fail_request(const struct invocation *invocation, const struct response *response);
 
+/* Reports a response's failure, or prints it: with --json as it is, else with the function. Frees
+ * the response, and returns the exit status. */
+int command_show(const struct invocation *invocation, struct response *response,
+                 void (*print)(const cJSON *json));
+
 /* Prints a tree on standard output and deletes it. */
 void command_print_json(cJSON *tree);

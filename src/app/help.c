@@ -14,11 +14,12 @@ enum {
     OPTION_WIDTH = 24,
 };
 
-static const char devices_help[] = "D is a list, with commas or by repeating --device. Each item "
-                                   "is an index as nvidia-smi numbers "
-                                   "the cards, a PCI address, a UUID, a serial, an id as `clvitals "
-                                   "info` prints it, a type with an "
-                                   "optional index (gpu, gpu:1, cpu), default, gpus or all.";
+static const char devices_help[] =
+    "D is a list, with commas or by repeating --device. Each item "
+    "is an index as nvidia-smi numbers "
+    "the cards, or a range such as 0-3, a PCI address, a UUID, a serial, an id as `clvitals "
+    "info` prints it, a type with an "
+    "optional index (gpu, gpu:1, cpu), default, gpus or all.";
 
 static void print_entry(const char *name, int width, const char *text)
 {

@@ -10,7 +10,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Refuses what cJSON would take badly: it recurses on nesting and cuts a string at \u0000. */
+/* Refuses what cJSON would take badly: it recurses on nesting, cuts a string at \u0000, and reports
+ * a comma too many as an early end. */
 static bool check_shape(const char *text, struct error *error)
 {
     int depth = 0;
@@ -21,6 +22,9 @@ static bool check_shape(const char *text, struct error *error)
                 return FAIL(error, "invalid_json", "a string holds a NUL character");
         } else if (*at == '"') {
             quoted = !quoted;
+        } else if (!quoted && *at == ',' && strspn(at + 1 + strspn(at + 1, " \t\r\n"), "]}")) {
+            return FAIL(error, "invalid_json",
+                        "JSON allows no comma after the last item, as at byte %td", at - text + 1);
         } else if (!quoted) {
             depth += (*at == '[' || *at == '{') - (*at == ']' || *at == '}');
         }

@@ -77,3 +77,11 @@ struct shown show_age(const char *rfc3339)
     bool is_known = clock_parse(rfc3339, 0, &wall_ms);
     return show_duration(is_known ? (double)(clock_wall_ms() - wall_ms) / 1000 : NAN);
 }
+
+struct shown show_whole(double value, const char *unit)
+{
+    struct shown shown = {""};
+    if (!isnan(value))
+        text_format(shown.text, sizeof shown.text, "%.0f%s", value, unit);
+    return shown;
+}

@@ -11,6 +11,9 @@ struct shown show_quantity(double value, const char *unit);
 /* With a binary prefix, as in 79.2 GiB. */
 struct shown show_bytes(double bytes);
 
+/* Rounded, with the unit right after it, as in 41C. NaN is empty, as a table's cell takes it. */
+struct shown show_whole(double value, const char *unit);
+
 /* In its two largest units, as in 45s, 12m 5s or 3d 4h. */
 struct shown show_duration(double seconds);
 

@@ -116,7 +116,7 @@ static bool passes(struct baseline_filter filter, const struct record *card,
                    const struct baseline *baseline, const char *id)
 {
     return card->card.presence != PRESENCE_REMOVED &&
-           (!filter.device_id || strcasecmp(filter.device_id, id) == 0) &&
+           (!filter.device_ids || text_find(filter.device_ids, id) >= 0) &&
            (!filter.workload || strcmp(baseline->workload, filter.workload) == 0);
 }
 

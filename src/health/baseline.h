@@ -20,7 +20,7 @@ void baseline_learn(struct baseline *baseline, const struct workload_info *workl
 
 /* NULL in a member stands for all. */
 struct baseline_filter {
-    const char *device_id;
+    const char *const *device_ids; /* up to a NULL */
     const char *workload;
 };
 

@@ -143,3 +143,16 @@ bool exchange_read_workload(struct exchange *exchange, const char **name, bool o
                       or_suite ? "" : ", and no suite");
     return *name;
 }
+
+bool exchange_read_devices(struct exchange *exchange, const char *selector,
+                           struct selection *selection)
+{
+    struct error error;
+    if (service_select(exchange->site->service, selector ? selector : "all", selection, &error))
+        return true;
+    bool is_in_path = selector == exchange->id;
+    reply_failure(exchange, is_in_path ? MHD_HTTP_NOT_FOUND : MHD_HTTP_BAD_REQUEST,
+                  is_in_path ? "not_found" : "invalid_parameter", "%s%s", is_in_path ? "" : "?",
+                  error.message);
+    return false;
+}

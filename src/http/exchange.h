@@ -43,7 +43,7 @@ struct exchange {
     struct MHD_Connection *connection;
     const char *method;
     const char *path;
-    char id[ID_SIZE]; /* the path's {id} */
+    char id[SELECTOR_SIZE]; /* the path's {id} */
     struct buffer body;
     enum privilege granted;
     struct actor actor; /* named once an operator's privilege is granted */
@@ -102,3 +102,8 @@ bool exchange_read_time(struct exchange *exchange, const char *name, const char 
 /* Turns the value of ?workload, unless it is NULL, into the catalogue's own name; or replies with
  * the error and returns false. */
 bool exchange_read_workload(struct exchange *exchange, const char **name, bool or_suite);
+
+/* Reads a selector, where NULL is the same as "all"; or replies with the error and returns false.
+ * After true, the caller frees the selection. */
+bool exchange_read_devices(struct exchange *exchange, const char *selector,
+                           struct selection *selection);

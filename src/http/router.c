@@ -142,6 +142,12 @@ static bool wait_for_inventory(struct exchange *exchange, enum need need)
 
 void router_handle(struct exchange *exchange)
 {
+    /* An {id} that was cut short could name other devices. */
+    if (strlen(exchange->path) >= sizeof exchange->id) {
+        reply_failure(exchange, MHD_HTTP_URI_TOO_LONG, "invalid_parameter",
+                      "the path must be shorter than %zu bytes", sizeof exchange->id);
+        return;
+    }
     const char *method = strcmp(exchange->method, "HEAD") == 0 ? "GET" : exchange->method;
     for (const struct route *route = routes; route < routes + COUNT_OF(routes); route++) {
         if (strcmp(route->method, method) != 0 || !is_offered(exchange, route) ||

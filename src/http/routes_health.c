@@ -1,17 +1,37 @@
 /* The verdicts and the baselines, and the operator's corrections to them. */
 #include "http/routes.h"
 
-#include <strings.h>
+static void reply_with_verdict_on(struct exchange *exchange, const char *selector, bool strict)
+{
+    struct selection selection;
+    if (!exchange_read_devices(exchange, selector, &selection))
+        return;
+    struct health_inputs inputs = service_health_inputs(exchange->site->service);
+    selection_use_first_listings(&selection, inputs.inventory);
+    struct verdict_scope scope = {.device_ids =
+                                      selection.is_all ? NULL : (const char *const *)selection.ids,
+                                  .with_machine = selection.with_machine};
+    struct verdict verdict = verdict_reach(&inputs, scope);
+    bool is_refusal = strict && verdict.status == HEALTH_FAULTY;
+    reply_json(exchange, is_refusal ? MHD_HTTP_SERVICE_UNAVAILABLE : MHD_HTTP_OK,
+               verdict_to_json(&verdict, false), NULL);
+    verdict_free(&verdict);
+    selection_free(&selection);
+}
 
 void get_health(struct exchange *exchange)
 {
     struct site *site = exchange->site;
     struct page *page = &site->pages[PAGE_HEALTH];
-    const char *text = NULL;
+    const char *values[2];
     bool strict = true; /* browsers and some dashboards take any 503 for a failure to load */
-    if (!exchange_query(exchange, (const char *const[]){"strict", NULL}, &text) ||
-        !exchange_read_flag(exchange, "strict", text, &strict))
+    if (!exchange_query(exchange, (const char *const[]){"strict", "device", NULL}, values) ||
+        !exchange_read_flag(exchange, "strict", values[0], &strict))
         return;
+    if (values[1]) {
+        reply_with_verdict_on(exchange, values[1], strict);
+        return;
+    }
     if (!page_is_current(page, site->view->version)) {
         struct health_inputs inputs = service_health_inputs(site->service);
         struct verdict verdict = verdict_reach(&inputs, (struct verdict_scope){0});
@@ -21,18 +41,6 @@ void get_health(struct exchange *exchange)
     }
     reply_page_as(exchange, strict && site->faulty ? MHD_HTTP_SERVICE_UNAVAILABLE : MHD_HTTP_OK,
                   page);
-}
-
-/* From the path's id. It is NULL for "all". */
-static bool read_device(struct exchange *exchange, const char **id)
-{
-    bool is_all = strcasecmp(exchange->id, "all") == 0;
-    *id = is_all ? NULL : service_device_id(exchange->site->service, exchange->id);
-    if (*id || is_all)
-        return true;
-    reply_failure(exchange, MHD_HTTP_NOT_FOUND, "not_found",
-                  "there is no device '%s'; use all, or one of the ids at /health", exchange->id);
-    return false;
 }
 
 static bool read_note(struct exchange *exchange, const char *text)
@@ -64,48 +72,61 @@ static void confirm_removal(struct exchange *exchange, enum record_kind kind)
 
 /* A filter that was silently dropped would remove more than was meant, so an unknown one is
  * refused. */
-static bool read_dismissal(struct exchange *exchange, struct dismissal *dismissal)
+static bool dismiss(struct exchange *exchange)
 {
+    struct service *service = exchange->site->service;
+    struct dismissal dismissal = {0};
+    struct selection selection;
     const char *values[2];
     if (!exchange_query(exchange, (const char *const[]){"note", "accept_link", NULL}, values) ||
         !read_note(exchange, values[0]) ||
-        !exchange_read_flag(exchange, "accept_link", values[1], &dismissal->accept_link))
+        !exchange_read_flag(exchange, "accept_link", values[1], &dismissal.accept_link) ||
+        !exchange_read_devices(exchange, exchange->id, &selection))
         return false;
-    dismissal->actor = exchange->actor;
-    dismissal->device_id = "";
-    return strcasecmp(exchange->id, "machine") == 0 || read_device(exchange, &dismissal->device_id);
+    dismissal.actor = exchange->actor;
+    dismissal.device_id = selection.is_all ? NULL : "";
+    if (selection.is_all || selection.with_machine)
+        exchange->removed = service_dismiss_reasons(service, &dismissal);
+    for (size_t i = 0; !selection.is_all && i < selection.count; i++) {
+        dismissal.device_id = selection.ids[i];
+        exchange->removed += service_dismiss_reasons(service, &dismissal);
+    }
+    selection_free(&selection);
+    return true;
 }
 
 void delete_health(struct exchange *exchange)
 {
-    struct dismissal dismissal = {0};
-    if (!exchange->acted && read_dismissal(exchange, &dismissal)) {
-        exchange->removed = service_dismiss_reasons(exchange->site->service, &dismissal);
-        exchange->acted = true;
-    }
+    exchange->acted = exchange->acted || dismiss(exchange);
     if (exchange->acted)
         confirm_removal(exchange, RECORD_FINDING);
 }
 
-static bool read_baselines_to_forget(struct exchange *exchange, struct baseline_filter *filter)
+static struct baseline_filter filter_baselines(const struct selection *selection,
+                                               const char *workload)
 {
+    return (struct baseline_filter){
+        .device_ids = selection->is_all ? NULL : (const char *const *)selection->ids,
+        .workload = workload};
+}
+
+static bool forget_baselines(struct exchange *exchange)
+{
+    struct selection selection;
     const char *values[2];
-    if (!exchange_query(exchange, (const char *const[]){"note", "workload", NULL}, values))
+    if (!exchange_query(exchange, (const char *const[]){"note", "workload", NULL}, values) ||
+        !read_note(exchange, values[0]) || !exchange_read_workload(exchange, &values[1], false) ||
+        !exchange_read_devices(exchange, exchange->id, &selection))
         return false;
-    filter->workload = values[1];
-    return read_note(exchange, values[0]) &&
-           exchange_read_workload(exchange, &filter->workload, false) &&
-           read_device(exchange, &filter->device_id);
+    exchange->removed = service_reset_baselines(
+        exchange->site->service, filter_baselines(&selection, values[1]), &exchange->actor);
+    selection_free(&selection);
+    return true;
 }
 
 void delete_baselines(struct exchange *exchange)
 {
-    struct baseline_filter filter = {0};
-    if (!exchange->acted && read_baselines_to_forget(exchange, &filter)) {
-        exchange->removed =
-            service_reset_baselines(exchange->site->service, filter, &exchange->actor);
-        exchange->acted = true;
-    }
+    exchange->acted = exchange->acted || forget_baselines(exchange);
     if (exchange->acted)
         confirm_removal(exchange, RECORD_BASELINE);
 }
@@ -113,22 +134,20 @@ void delete_baselines(struct exchange *exchange)
 void get_baselines(struct exchange *exchange)
 {
     const struct site *site = exchange->site;
+    struct selection selection;
     const char *values[2];
     if (!exchange_query(exchange, (const char *const[]){"device", "workload", NULL}, values) ||
-        !exchange_read_workload(exchange, &values[1], false))
+        !exchange_read_workload(exchange, &values[1], false) ||
+        !exchange_read_devices(exchange, values[0], &selection))
         return;
-    bool is_all = !values[0] || strcasecmp(values[0], "all") == 0;
-    struct baseline_filter filter = {
-        .device_id = is_all ? NULL : service_device_id(site->service, values[0]),
-        .workload = values[1]};
     struct health_inputs inputs = service_health_inputs(site->service);
-    if (!is_all && !filter.device_id)
-        reply_failure(exchange, MHD_HTTP_BAD_REQUEST, "invalid_parameter",
-                      "?device must be one of the ids at /devices, not '%.60s'", values[0]);
-    else if (inputs.unreadable)
+    if (inputs.unreadable)
         reply_failure(exchange, MHD_HTTP_SERVICE_UNAVAILABLE, "history_unavailable", "%s",
                       inputs.unreadable);
     else
-        reply_json(exchange, MHD_HTTP_OK, baselines_to_json(&inputs, site->view->catalogue, filter),
+        reply_json(exchange, MHD_HTTP_OK,
+                   baselines_to_json(&inputs, site->view->catalogue,
+                                     filter_baselines(&selection, values[1])),
                    NULL);
+    selection_free(&selection);
 }

@@ -217,7 +217,7 @@ void post_check(struct exchange *exchange)
 void get_job(struct exchange *exchange)
 {
     const char *values[2];
-    memcpy(exchange->job_id, exchange->id, ID_SIZE);
+    text_copy(exchange->job_id, sizeof exchange->job_id, exchange->id);
     if (!exchange_query(exchange, (const char *const[]){"wait", "from", NULL}, values) ||
         !read_wait(exchange, values[0]) || !read_from(exchange, values[1]))
         return;
@@ -233,7 +233,7 @@ void delete_job(struct exchange *exchange)
         exchange->client->is_local && strcasecmp(exchange->client->job_id, exchange->id) != 0;
     if (is_others && !permission_check(exchange, PRIVILEGE_OPERATOR))
         return;
-    memcpy(exchange->job_id, exchange->id, ID_SIZE);
+    text_copy(exchange->job_id, sizeof exchange->job_id, exchange->id);
     service_cancel(exchange->site->service, exchange->id);
     cJSON *job = look_up(exchange);
     if (!job)

@@ -11,9 +11,35 @@ enum {
     RELEASE_WAIT_MS = 7000, /* long enough for a child to be found wedged */
 };
 
+static void get_selected_sensors(struct exchange *exchange, const char *selector)
+{
+    const struct service_view *view = exchange->site->view;
+    struct selection selection;
+    if (!exchange_read_devices(exchange, selector, &selection))
+        return;
+    cJSON *tree = cJSON_CreateObject();
+    cards_add_json(view->monitor->cards, tree);
+    cJSON *list = json_member(tree, "sensors");
+    int position = 0;
+    for (const struct card *card = view->monitor->cards; card; card = card->next) {
+        if (selection_has_card(&selection, view, card))
+            position++;
+        else
+            cJSON_DeleteItemFromArray(list, position);
+    }
+    selection_free(&selection);
+    reply_json(exchange, MHD_HTTP_OK, tree, NULL);
+}
+
 void get_sensors(struct exchange *exchange)
 {
     const struct service_view *view = exchange->site->view;
+    const char *selector =
+        MHD_lookup_connection_value(exchange->connection, MHD_GET_ARGUMENT_KIND, "device");
+    if (selector) {
+        get_selected_sensors(exchange, selector);
+        return;
+    }
     struct page *page = &exchange->site->pages[PAGE_SENSORS];
     if (!page_is_current(page, view->version)) {
         cJSON *tree = cJSON_CreateObject();

@@ -73,12 +73,14 @@ void get_platform(struct exchange *exchange)
 
 void get_device(struct exchange *exchange)
 {
-    const struct device *device = inventory_device(exchange->site->view->inventory, exchange->id);
+    const char *id = service_device_id(exchange->site->service, exchange->id);
+    const struct device *device = id ? inventory_device(exchange->site->view->inventory, id) : NULL;
     if (device)
         reply_json(exchange, MHD_HTTP_OK, device_to_json(device, true), NULL);
     else
         reply_failure(exchange, MHD_HTTP_NOT_FOUND, "not_found",
-                      "there is no device '%s'; /devices lists the ids", exchange->id);
+                      "there is no device '%.64s', or it names several; /devices lists the ids",
+                      exchange->id);
 }
 
 void get_workloads(struct exchange *exchange)

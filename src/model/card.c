@@ -44,6 +44,7 @@ bool card_describe(struct card *card, const struct card_description *description
     keep_if_known(card->firmware, ID_SIZE, description->firmware);
     keep_if_known(card->inforom_version, ID_SIZE, description->inforom_version);
     keep_if_known(card->gsp_firmware, ID_SIZE, description->gsp_firmware);
+    changed |= card->index != description->index || card->minor != description->minor;
     card->index = description->index;
     card->minor = description->minor;
     if (own->pci_address[0]) /* else a UUID could make this card pass for another */

@@ -186,6 +186,30 @@ static void join_listing(struct card *cards, const struct inventory *inventory,
         card->device = device;
 }
 
+/* After a rescan, another card may have the number that a lost one had. */
+static bool has_own_number(const struct card *cards, const struct card *card)
+{
+    for (const struct card *other = cards; other && card->state != CARD_UP; other = other->next)
+        if (other->source == SOURCE_NVML && other->index == card->index && other->state == CARD_UP)
+            return false;
+    return card->source == SOURCE_NVML;
+}
+
+static void copy_names(const struct card *cards, struct device *device)
+{
+    struct card_names *names = &device->card_names;
+    *names = (struct card_names){0};
+    for (const struct card *card = cards; card; card = card->next) {
+        if (card->device != device &&
+            (!device->card_address[0] || strcmp(card->own.pci_address, device->card_address) != 0))
+            continue;
+        *names = (struct card_names){
+            .is_numbered = has_own_number(cards, card), .index = card->index, .minor = card->minor};
+        memcpy(names->serial, card->serial, ID_SIZE);
+        memcpy(names->unique_id, card->unique_id, ID_SIZE);
+    }
+}
+
 void cards_join(struct card *cards, struct inventory *inventory, bool complete)
 {
     for (struct card *card = cards; card; card = card->next)
@@ -207,4 +231,6 @@ void cards_join(struct card *cards, struct inventory *inventory, bool complete)
                          "%s at %s is monitored, but no OpenCL device is known to be this card",
                          card->own.name, card->key);
     }
+    for (size_t i = 0; i < inventory->device_count; i++)
+        copy_names(cards, inventory->devices[i]);
 }

@@ -50,6 +50,15 @@ struct platform {
     struct platform *next;
 };
 
+/* What a card's sensor source calls it, and so what its vendor's tools print. */
+struct card_names {
+    char serial[ID_SIZE];
+    char unique_id[ID_SIZE];
+    bool is_numbered; /* NVML has given it the two numbers */
+    unsigned index;
+    unsigned minor;
+};
+
 /* An unknown number is NaN and unknown text is empty. */
 struct device {
     char id[ID_SIZE];
@@ -58,6 +67,8 @@ struct device {
     unsigned listed_as;        /* a bit for each device_type under which the platform lists it */
     const struct device *same_as;
     bool is_default;
+    struct card_names card_names;
+    int card_index; /* as nvidia-smi numbers the cards; -1 if it is no GPU */
 
     enum device_type type;
     char name[NAME_SIZE];

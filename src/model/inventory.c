@@ -1,6 +1,5 @@
 #include "model/inventory.h"
 
-#include "base/buffer.h"
 #include "base/mem.h"
 #include "base/text.h"
 #include "model/identity.h"
@@ -46,6 +45,52 @@ static void sort_devices(struct inventory *inventory)
     }
 }
 
+static const char *card_address(const struct device *device)
+{
+    return device->card_address[0] ? device->card_address : device->pci_address;
+}
+
+static bool comes_before(const struct device *a, const struct device *b)
+{
+    if ((a->vendor_id == VENDOR_NVIDIA) != (b->vendor_id == VENDOR_NVIDIA))
+        return a->vendor_id == VENDOR_NVIDIA;
+    return card_address(a)[0] &&
+           (!card_address(b)[0] || strcmp(card_address(a), card_address(b)) < 0);
+}
+
+static const struct device *find_first_unnumbered(const struct inventory *inventory)
+{
+    const struct device *first = NULL;
+    for (size_t i = 0; i < inventory->device_count; i++) {
+        const struct device *device = inventory->devices[i];
+        if (device->type == DEVICE_GPU && !device->same_as && device->card_index < 0 &&
+            (!first || comes_before(device, first)))
+            first = device;
+    }
+    return first;
+}
+
+/* NVML's cards keep its numbers, which are nvidia-smi's. The rest follow in the order of the bus,
+ * as the vendors' tools have them. All listings and partitions of a card share its number. */
+static void number_cards(struct inventory *inventory)
+{
+    int next = 0;
+    for (size_t i = 0; i < inventory->device_count; i++) {
+        struct device *device = inventory->devices[i];
+        const struct card_names *names = &device_card(device)->card_names;
+        device->card_index = names->is_numbered ? (int)MIN(names->index, INT16_MAX) : -1;
+        next = MAX(next, device->card_index + 1);
+    }
+    for (const struct device *first = NULL; (first = find_first_unnumbered(inventory)); next++) {
+        for (size_t i = 0; i < inventory->device_count; i++) {
+            struct device *device = inventory->devices[i];
+            if (device_card(device) == first ||
+                (card_address(first)[0] && strcmp(card_address(first), card_address(device)) == 0))
+                device->card_index = next;
+        }
+    }
+}
+
 static void mark_default(struct inventory *inventory, const char *selector)
 {
     struct error error;
@@ -73,6 +118,7 @@ void inventory_finish(struct inventory *inventory, const char *default_selector)
     sort_devices(inventory);
     identity_assign(inventory);
     sort_devices(inventory);
+    number_cards(inventory);
     mark_default(inventory, default_selector);
 }
 
@@ -109,91 +155,4 @@ bool inventory_checks(const struct inventory *inventory, const struct device *de
 {
     return inventory_has_gpu(inventory) ? device->type == DEVICE_GPU && !device->same_as
                                         : device->is_default;
-}
-
-/* Reads TYPE or TYPE:INDEX. The type is -1 if the selector is not of that form. */
-static int parse_type(const char *selector, double *index)
-{
-    char name[ID_SIZE];
-    text_format(name, sizeof name, "%.*s", (int)strcspn(selector, ":"), selector);
-    int type = text_find(device_type_names, name);
-    const char *colon = strchr(selector, ':');
-    *index = 0;
-    return !colon || (type <= DEVICE_CUSTOM && text_to_number(colon + 1, index)) ? type : -1;
-}
-
-void inventory_explain_no_match(const struct inventory *inventory, const char *selector,
-                                struct error *error)
-{
-    struct buffer ids = {0};
-    for (size_t i = 0; i < inventory->device_count; i++)
-        if (inventory->devices[i]->platform)
-            buffer_add_item(&ids, ", ", inventory->devices[i]->id);
-    if (!ids.length)
-        error_set(error, "no_device",
-                  "device: OpenCL has no device here; the problems at /devices, or in "
-                  "`clvitals info`, say why");
-    else
-        error_set(
-            error, "no_device",
-            "device: '%.64s' matches no device that OpenCL can run on; use default, all, gpus, a "
-            "type with an optional index (gpu, gpu:1, cpu) or one of %s",
-            selector, ids.data);
-    buffer_free(&ids);
-}
-
-bool inventory_next_selector(const char **list, char item[NAME_SIZE])
-{
-    if (!*list)
-        return false;
-    size_t length = strcspn(*list, ",");
-    text_format(item, NAME_SIZE, "%.*s", (int)MIN(length, NAME_SIZE), *list);
-    *list = (*list)[length] ? *list + length + 1 : NULL;
-    return true;
-}
-
-bool inventory_mark(const struct inventory *inventory, const char *item, bool *marks)
-{
-    bool found = false;
-    double index = 0;
-    int type = parse_type(item, &index);
-    for (size_t i = 0, of_type = 0; i < inventory->device_count; i++) {
-        const struct device *device = inventory->devices[i];
-        if (!device->platform)
-            continue;
-        if (type == DEVICE_ALL || (type == DEVICE_DEFAULT && device->is_default) ||
-            (type == (int)device->type && (double)of_type++ == index) ||
-            (strcasecmp(item, "gpus") == 0 && device_is_runnable_gpu(device)) ||
-            strcasecmp(device->id, item) == 0) {
-            marks[i] = true;
-            found = true;
-        }
-    }
-    return found;
-}
-
-const struct device **inventory_marked(const struct inventory *inventory, const bool *marks)
-{
-    const struct device **chosen =
-        mem_alloc((inventory->device_count + 1) * sizeof(struct device *));
-    size_t count = 0;
-    for (size_t i = 0; i < inventory->device_count; i++)
-        if (marks[i])
-            chosen[count++] = inventory->devices[i];
-    return chosen;
-}
-
-const struct device **inventory_select(const struct inventory *inventory, const char *selector,
-                                       struct error *error)
-{
-    bool *marks = mem_alloc((inventory->device_count + 1) * sizeof *marks);
-    bool valid = true;
-    char item[NAME_SIZE];
-    while (valid && inventory_next_selector(&selector, item))
-        valid = inventory_mark(inventory, item, marks);
-    if (!valid)
-        inventory_explain_no_match(inventory, item, error);
-    const struct device **chosen = valid ? inventory_marked(inventory, marks) : NULL;
-    free(marks);
-    return chosen;
 }

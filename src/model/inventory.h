@@ -16,8 +16,8 @@ struct inventory {
 /* Adds a driver's lists of platforms and devices. Drivers must come in a fixed order. */
 void inventory_add(struct inventory *inventory, struct platform *platforms, struct device *devices);
 
-/* Once all are added: orders them, gives the ids, links a card's listings and marks the default,
- * which is what the configured selector (or "") picks. */
+/* Once all are added: orders them, gives the ids and indexes, links a card's listings and marks the
+ * default, which is what the configured selector (or "") picks. */
 void inventory_finish(struct inventory *inventory, const char *default_selector);
 
 void inventory_clear(struct inventory *inventory);
@@ -33,9 +33,11 @@ bool inventory_has_gpu(const struct inventory *inventory);
  * default device. */
 bool inventory_checks(const struct inventory *inventory, const struct device *device);
 
+/* selector.c */
+
 /* The devices that a selector picks among those that OpenCL can run on, in a NULL-terminated array
- * that the caller frees. A selector is a list of items between commas. NULL, with the error, if an
- * item picks none. */
+ * that the caller frees. A selector is a list of items between commas or spaces. NULL, with the
+ * error, if an item picks none. */
 const struct device **inventory_select(const struct inventory *inventory, const char *selector,
                                        struct error *error);
 
@@ -43,6 +45,12 @@ const struct device **inventory_select(const struct inventory *inventory, const 
 bool inventory_next_selector(const char **list, char item[NAME_SIZE]);
 /* Sets the marks, one for each device, of those that an item picks. False if it picks none. */
 bool inventory_mark(const struct inventory *inventory, const char *item, bool *marks);
+/* The same among all devices, with an OpenCL driver or not. */
+bool inventory_mark_any(const struct inventory *inventory, const char *item, bool *marks);
 const struct device **inventory_marked(const struct inventory *inventory, const bool *marks);
 void inventory_explain_no_match(const struct inventory *inventory, const char *selector,
                                 struct error *error);
+
+/* Whether an item is a card's id, PCI address, UUID or serial. The card need not be here. */
+struct known_card;
+bool selector_names_card(const char *item, const struct known_card *card);

@@ -2,6 +2,7 @@
 
 #include "base/mem.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -111,6 +112,8 @@ cJSON *device_to_json(const struct device *device, bool full)
     add_support(entry, "fp64", device, device->fp64);
     json_add_text(entry, "pci_address", device->pci_address);
     json_add_text(entry, "uuid", device->uuid);
+    json_add_text(entry, "serial", device->card_names.serial);
+    json_add_number(entry, "index", device->card_index < 0 ? NAN : (double)device->card_index);
     json_add_text(entry, "same_as", device->same_as ? device->same_as->id : NULL);
     if (full)
         add_properties(entry, &device->properties);

@@ -121,6 +121,24 @@ struct health_inputs service_health_inputs(struct service *service);
  * records; or NULL. */
 const char *service_device_id(struct service *service, const char *selector);
 
+/* What a selector names: any device, and any card that is missed. */
+struct selection {
+    char **ids; /* up to a NULL */
+    size_t count;
+    bool is_all;       /* one of its items is "all" */
+    bool with_machine; /* one is "machine" */
+};
+
+/* False, with the error, if an item names nothing; else the caller frees the selection. */
+bool service_select(struct service *service, const char *selector, struct selection *selection,
+                    struct error *error);
+/* Whether it has any listing or partition of the card. */
+bool selection_has_card(const struct selection *selection, const struct service_view *view,
+                        const struct card *card);
+/* Puts the listing that stands for a card in place of each second one. */
+void selection_use_first_listings(struct selection *selection, const struct inventory *inventory);
+void selection_free(struct selection *selection);
+
 struct dismissal {
     const char *device_id; /* NULL for every device and the machine; "" for the machine alone */
     bool accept_link;

@@ -151,19 +151,6 @@ void health_log_fault(const struct event *event)
         health_log_event(event);
 }
 
-const char *service_device_id(struct service *service, const char *selector)
-{
-    const struct device *device = inventory_device(&service->inventory, selector);
-    const struct record *known = known_card_in_slot(&service->sync.ledger, selector);
-    if (device || known)
-        return device ? device->id : known->card.identity.device_id;
-    struct error error;
-    const struct device **chosen = inventory_select(&service->inventory, selector, &error);
-    const char *id = chosen && !chosen[1] ? chosen[0]->id : NULL;
-    free(chosen);
-    return id;
-}
-
 static size_t dismiss(const struct health_inputs *inputs, const char *holder,
                       const struct dismissal *dismissal)
 {

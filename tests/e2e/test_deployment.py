@@ -75,9 +75,16 @@ class Deployment(SensorTest):
         root = self.dir / "a root"
         config = root / "etc/clvitals/clvitals.conf"
 
-        def make(goal):
-            run("env", "-u", "MAKEFLAGS", "make", "-C", ROOT, "-o", "all", goal, "PREFIX=/usr",
-                f"DESTDIR={root}")
+        def make(goal, prefix="/usr"):
+            run("env", "-u", "MAKEFLAGS", "make", "-C", ROOT, "-o", "all", goal,
+                f"PREFIX={prefix}", f"DESTDIR={root}")
+        make("install", "/opt/x")
+        for name, line in [("clvitals/slurm/clvitals-prolog.sh", "\nPATH=/opt/x/bin:"),
+                           ("clvitals/slurm/clvitals-health-check.sh", "\nPATH=/opt/x/bin:"),
+                           ("clvitals/kubernetes/node-problem-detector.json", '"/opt/x/bin/clv'),
+                           ("man/man1/clvitals.1", "/opt/x/share/doc/clvitals/docs")]:
+            self.assertIn(line, (root / "opt/x/share" / name).read_text())
+        make("uninstall", "/opt/x")
         make("install")
         self.assertIn("ExecStart=/usr/bin/clvitals serve",
                       (root / "usr/lib/systemd/system/clvitals.service").read_text())

@@ -1,11 +1,15 @@
 """The samples in config/ that act on a verdict."""
 import json
 import re
+import shlex
 import subprocess
 
 from fake_opencl import paced_gpus
 from fake_sensors import MIB, SensorTest, sound_card
-from machine import ROOT
+from machine import ROOT, eventually
+
+BUSY = {"ComputeRunningProcesses_v3": [[40, MIB]]}
+BROKEN = {"RemappedRows": [0, 1, 0, 1]}
 
 
 class Samples(SensorTest):
@@ -19,23 +23,66 @@ class Samples(SensorTest):
             done = subprocess.run(["promtool", *command], capture_output=True, text=True)
             self.assertEqual(done.returncode, 0, done.stdout + done.stderr)
 
-    def test_slurm_drains_for_a_faulty_card_and_not_for_a_busy_one(self):
-        self.add_driver(paced_gpus())
-        busy = {"ComputeRunningProcesses_v3": [[40, MIB]]}
-        nvml = self.add_nvml(sound_card(1, **busy))
-        stand_ins = (f'clvitals() {{ {" ".join(map(str, self.command()))} "$@"; }}; '
-                     'scontrol() { echo "$@"; }; logger() { :; }; . "$0"')
 
-        def run(name):
-            script = ROOT / f"config/slurm/clvitals-{name}.sh"
-            done = subprocess.run(["sh", "-c", stand_ins, script],
-                                  env={**self.env, "SLURMD_NODENAME": "n1"}, text=True,
-                                  capture_output=True)
-            return done.returncode, done.stdout[:55]
-        self.assertEqual([run("prolog"), run("health-check")], [(0, ""), (0, "")])
-        nvml.set(cards=[sound_card(1, RemappedRows=[0, 1, 0, 1], **busy)])
-        drain = "update NodeName=n1 State=DRAIN Reason=clvitals: faulty:"
-        self.assertEqual([run("prolog"), run("health-check")], [(1, drain), (0, drain)])
+class Slurm(SensorTest):
+    DRAIN = "scontrol update NodeName=n1 State=DRAIN Reason=clvitals: faulty: "
+
+    def slurm(self, name, program=None, settings=(), **variables):
+        """Runs a script as a site has edited it. Gives its status, and what it told whom."""
+        script = (ROOT / f"config/slurm/clvitals-{name}.sh").read_text()
+        script = script.replace("/var/lib/clvitals", f"{self.dir}/state")
+        for setting in settings:
+            script = re.sub(f"(?m)^{setting.split('=')[0]}=", setting, script)
+        program = program or shlex.join(map(str, self.command()))
+        stand_ins = (f'clvitals() {{ {program} "$@"; }}; scontrol() {{ echo scontrol "$@"; }}; '
+                     'logger() { echo logger "$@"; }\n')
+        done = subprocess.run(["sh", "-c", stand_ins + script], text=True, capture_output=True,
+                              env={**self.env, "SLURMD_NODENAME": "n1", **variables})
+        return done.returncode, done.stdout
+
+    def assertDrains(self, outcome, status):
+        self.assertEqual(outcome[0], status, outcome)
+        self.assertIn(self.DRAIN, outcome[1])
+
+    def test_it_drains_for_a_faulty_card_and_not_for_a_busy_one(self):
+        self.add_driver(paced_gpus())
+        nvml = self.add_nvml(sound_card(1, **BUSY))
+        self.serve("sensors.interval=100ms")
+        for name in ("prolog", "health-check"):
+            status, told = self.slurm(name)
+            self.assertEqual((status, "scontrol" in told), (0, False), told)
+        nvml.set(cards=[sound_card(1, **BROKEN, **BUSY)])
         rule, = json.loads(
             (ROOT / "config/kubernetes/node-problem-detector.json").read_text())["rules"]
-        self.assertEqual(self.clvitals(*rule["args"]).returncode, 1)
+        eventually(lambda: self.clvitals(*rule["args"]).returncode == 1)
+        self.assertDrains(self.slurm("prolog"), 1)
+        self.assertDrains(self.slurm("health-check"), 0)
+
+    def test_a_mistyped_setting_or_a_missing_program_is_logged_and_a_stored_fault_drains(self):
+        self.add_nvml(sound_card(1, **BROKEN))
+        (self.dir / "typo.conf").write_text("[bench]\nmax_paralel = 2\n")
+        mistyped = shlex.join(map(str, self.command("--config", self.dir / "typo.conf")))
+        for is_stored in (False, True):
+            if is_stored:
+                self.assertEqual(self.clvitals("check").returncode, 1)
+            for program, cause in [(mistyped, "max_paralel"), (f"{self.dir}/gone", "not found")]:
+                for name in ("prolog", "health-check"):
+                    status, told = self.slurm(name, program, SLURM_JOB_GPUS="0")
+                    self.assertRegex(told, f"logger .*daemon.err .*NOT CHECKED.*{cause}")
+                    self.assertEqual((status, self.DRAIN in told),
+                                     (is_stored and name == "prolog", is_stored), told)
+
+    def test_the_prolog_tests_only_the_jobs_cards(self):
+        self.add_driver(paced_gpus(2))
+        self.add_nvml(sound_card(1, **BROKEN), sound_card(2))
+        daemon = self.serve()
+        # The job starts on its sound card, and the fault on the other keeps new jobs away.
+        self.assertDrains(self.slurm("prolog", SLURM_JOB_GPUS="1", CUDA_VISIBLE_DEVICES="0"), 0)
+        job, = daemon.get("/jobs")["jobs"]
+        self.assertEqual({result["device"] for result in job["results"]}, {"pci-0000-02-00-0"})
+        for settings, variables, cards in [
+                ([], {"SLURM_JOB_GPUS": "0,10"}, "0,10"),
+                (["numbering=nvidia"], {"SLURM_JOB_GPUS": "0,10"}, "nvidia0,nvidia10"),
+                ([], {"SLURM_JOB_GPUS": "9", "CUDA_VISIBLE_DEVICES": "MIG-12ab"}, "MIG-12ab")]:
+            told = self.slurm("prolog", "echo", settings, **variables)[1]
+            self.assertIn(f"check --device {cards},machine", told)
