@@ -24,6 +24,8 @@ static const double parts_latency_cycles = 900; /* until the parts that it asks 
 static const double turning_slowdown = 0.18;
 static const double unaligned_slowdown = 0.07;
 
+static const double narrow_storing_slowdown = 1.2;
+
 /* In gemm_wgmma, for a line of a slab. Rows that are no multiple of 32 bytes straddle. */
 static const double gathered_line_cycles = 10.3;
 static const double copied_line_cycles = 2.8;
@@ -42,6 +44,12 @@ static const struct {
     [KERNEL_MMA] = {.start = 1500, .latency = 500, .per_result = 0.2, .per_ragged_result = 0.3},
     [KERNEL_WGMMA] = {.start = 1800, .latency = 70, .per_result = 0.15, .per_ragged_result = 0.26},
 };
+
+/* Groups of two warps leave much of a unit idle. */
+static bool is_narrow(const struct tiling *tiling)
+{
+    return tiling->group < 128;
+}
 
 static double tiled_slowdown(const struct layout *layout)
 {
@@ -116,10 +124,10 @@ static double wave_cycles(const struct product *product, const struct tiling *ti
     double per_result =
         is_ragged ? kernels[tile->kernel].per_ragged_result : kernels[tile->kernel].per_result;
     double results = fmin(tile->bm, (double)product->m) * fmin(tile->bn, (double)product->n);
-    /* Groups of two warps leave too much of a unit idle to be done sooner when they are few. */
-    double busy = tiling->group < 128 ? tile->resident : (double)groups;
-    double slab =
-        hypot(busy * slab_cycles(product, tiling), slab_latency(tiling, operand_bytes_of(product)));
+    if (is_narrow(tiling))
+        per_result *= narrow_storing_slowdown;
+    double slab = hypot((double)groups * slab_cycles(product, tiling),
+                        slab_latency(tiling, operand_bytes_of(product)));
     double cycles = kernels[tile->kernel].start + (double)tiling->split_slabs * slab +
                     (double)groups * results * per_result;
     if (tiling->joining == JOINING_BY_LAST)
@@ -133,8 +141,12 @@ static double multiplying_cycles(const struct product *product, const struct til
     unsigned resident = tiling->tile->resident;
     uint64_t groups = divide_up(tiling->tiles * tiling->splits, units); /* of the busiest unit */
     uint64_t full_waves = groups / resident;
+    uint64_t last_groups = groups % resident;
+    /* A few narrow groups take as long as a full wave, until the units have got out of step. */
+    if (last_groups && is_narrow(tiling) && full_waves < 3)
+        last_groups = resident;
     double working = (double)full_waves * wave_cycles(product, tiling, resident) +
-                     (groups % resident ? wave_cycles(product, tiling, groups % resident) : 0);
+                     (last_groups ? wave_cycles(product, tiling, last_groups) : 0);
     uint64_t result_bytes = product->m * product->n * format_bytes(product->precision->results);
     double streaming =
         (operand_bytes_of(product) + (double)result_bytes) / units / stream_bytes_per_cycle;
