@@ -1,3 +1,3 @@
 #pragma once
 
-#define CLVITALS_VERSION "0.2.0"
+#define CLVITALS_VERSION "0.3.0"
