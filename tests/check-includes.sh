@@ -21,9 +21,10 @@ may_include engine base model ocl bench
 may_include sensors base model
 may_include health base model
 may_include store base model
+may_include report base model health
 may_include service base model health store sensors
-may_include http base model health store service
-may_include app base model health service http
+may_include http base model health store service report
+may_include app base model health service http report
 
 alone_includes base spawn.h
 alone_includes ocl CL/

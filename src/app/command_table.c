@@ -3,6 +3,7 @@
 
 #include <strings.h>
 
+extern const struct command accept_command;
 extern const struct command baselines_command;
 extern const struct command bench_command;
 extern const struct command check_command;
@@ -15,6 +16,7 @@ const struct command *const commands[] = {
     &serve_command,
     &info_command,
     &check_command,
+    &accept_command,
     &bench_command,
     &baselines_command,
     &clear_command,

@@ -19,6 +19,7 @@ int main(void)
     add_job_tests(tests);
     add_health_tests(tests);
     add_stats_tests(tests);
+    add_acceptance_tests(tests);
     add_access_tests(tests);
     add_config_tests(tests);
     add_gradient_tests(tests);

@@ -9,6 +9,7 @@ void add_text_tests(TCase *tests);
 void add_job_tests(TCase *tests);
 void add_health_tests(TCase *tests);
 void add_stats_tests(TCase *tests);
+void add_acceptance_tests(TCase *tests);
 void add_access_tests(TCase *tests);
 void add_config_tests(TCase *tests);
 void add_gradient_tests(TCase *tests);
