@@ -36,8 +36,8 @@ cJSON *process_list_to_json(const struct process_list *list)
         json_add_text(entry, "name", process->name);
         json_add_number(entry, "memory_bytes", process->memory_bytes);
         json_add_measure(entry, "utilization_ratio", process->utilization);
-        json_add_text(entry, "container", process->container);
-        json_add_text(entry, "slurm_job", process->slurm_job);
+        mig_id_add_json(entry, "mig_instance", process->mig_instance);
+        tenant_add_json(&process->tenant, entry);
     }
     return array;
 }
@@ -50,11 +50,11 @@ void process_list_from_json(struct process_list *list, const cJSON *array)
     const cJSON *entry = NULL;
     cJSON_ArrayForEach (entry, array) {
         struct process process = {.pid = (unsigned)json_count(entry, "pid"),
+                                  .tenant = tenant_from_json(entry),
+                                  .mig_instance = mig_id_from_json(entry, "mig_instance"),
                                   .memory_bytes = json_number(entry, "memory_bytes"),
                                   .utilization = json_number(entry, "utilization_ratio")};
         json_copy_text(entry, "name", process.name, sizeof process.name);
-        json_copy_text(entry, "container", process.container, sizeof process.container);
-        json_copy_text(entry, "slurm_job", process.slurm_job, sizeof process.slurm_job);
         process_list_add(list, &process);
     }
 }
@@ -63,4 +63,6 @@ void card_report_free(struct card_report *report)
 {
     reading_free(&report->reading);
     process_list_free(&report->processes);
+    tenancy_list_free(&report->tenancies);
+    mig_list_free(&report->mig_instances);
 }

@@ -3,6 +3,7 @@
 
 #include "model/device.h"
 #include "model/guard.h"
+#include "model/tenancy.h"
 
 enum {
     MAX_PROCESSES = 256
@@ -44,8 +45,8 @@ struct card_description {
 struct process {
     unsigned pid;
     char name[ID_SIZE];
-    char container[2 * ID_SIZE];
-    char slurm_job[ID_SIZE];
+    struct tenant tenant;
+    int mig_instance;
     double memory_bytes;
     double utilization;
 };
@@ -53,11 +54,12 @@ struct process {
 /* A zeroed struct says that they are not known. */
 struct process_list {
     bool known;
+    bool is_partial; /* we may not look at every process; in a sampler only */
     struct process *items;
     size_t count;
 };
 
-/* It owns its reading and its processes. */
+/* It owns its reading and its lists. */
 struct card_report {
     char key[ID_SIZE]; /* the card's PCI address, or its name in sysfs */
     enum card_state state;
@@ -67,6 +69,8 @@ struct card_report {
     struct reading reading;
     struct card_users users;
     struct process_list processes;
+    struct tenancy_list tenancies;
+    struct mig_list mig_instances;
 };
 
 /* Adds a process unless it is there already, as one in several MIG devices is, or the list is full.

@@ -34,6 +34,7 @@ struct use_signs use_signs_read(const struct reading *reading, const struct card
     return (struct use_signs){
         .asleep = asleep,
         .computing = users->computing,
+        .allotted = users->allotted,
         .unlisted_bytes = used_bytes - users->listed_bytes,
         .used_bytes = used_bytes,
         .shared_bytes = reading_get(reading, METRIC_MAPPED_USED, "gtt"),
@@ -63,6 +64,11 @@ enum card_use guard_judge(const struct use_signs *signs, struct error *why)
                   signs->computing > 1 ? "es are" : " is");
         return CARD_USE_BUSY;
     }
+    /* Its pod may start to use it at any moment, and counts on all of its memory. */
+    if (signs->allotted > 0) {
+        error_set(why, "busy", "it is allotted to a pod");
+        return CARD_USE_BUSY;
+    }
     if (hides_memory(signs)) {
         error_set(why, "busy", "%.0f MiB of its memory are in use by processes that are not listed",
                   signs->unlisted_bytes / mib);
@@ -85,6 +91,11 @@ enum card_use guard_judge(const struct use_signs *signs, struct error *why)
         error_set(why, "busy", "it is %.0f%% utilised", signs->utilization * 100);
         return CARD_USE_BUSY;
     }
+    if (isnan(signs->allotted)) {
+        error_set(why, "unknown",
+                  "it may be allotted to a pod, since the kubelet's checkpoint cannot be read");
+        return CARD_USE_UNKNOWN;
+    }
     if (signs->asleep || !isnan(signs->computing) || !isnan(signs->utilization))
         return CARD_USE_IDLE;
     error_set(why, "unknown", "no sensor shows whether others are using it");
@@ -93,5 +104,5 @@ enum card_use guard_judge(const struct use_signs *signs, struct error *why)
 
 bool guard_sees_only_engine(const struct use_signs *signs)
 {
-    return signs->computing == 1 && !hides_memory(signs);
+    return signs->computing == 1 && signs->allotted == 0 && !hides_memory(signs);
 }

@@ -7,6 +7,7 @@
 struct card_users {
     double computing; /* one that also draws does not count */
     double drawing;
+    double allotted;         /* the pods that the kubelet has given it, or a part of it, to */
     double listed_bytes;     /* the memory of those processes */
     bool system_owns_memory; /* the card is a NUMA node, so the kernel keeps its own pages there */
 };
@@ -15,6 +16,7 @@ struct card_users {
 struct use_signs {
     bool asleep;
     double computing;      /* listed processes that compute; one that also draws does not count */
+    double allotted;       /* the pods that have been given the card or a part of it */
     double unlisted_bytes; /* memory in use that no listed process accounts for */
     double used_bytes;
     double shared_bytes; /* the host's memory that is in use through the card */

@@ -258,14 +258,19 @@ void fdinfo_add_processes(const struct drm_clients *clients, const char *proc_ro
                           struct card_report *report)
 {
     report->processes.known = true;
+    report->processes.is_partial = !clients->complete;
     for (size_t i = 0; i < clients->count; i++) {
         unsigned pid = clients->items[i].pid;
         if (i && clients->items[i - 1].pid == pid)
             continue;
         struct reading sums = {0};
         sum_clients(clients, pid, &sums);
-        report_add_process(report, proc_root, pid, reading_get(&sums, METRIC_MEMORY_USED, NULL),
-                           reading_get(&sums, METRIC_UTILIZATION, NULL));
+        report_add_process(
+            report, proc_root,
+            (struct process){.pid = pid,
+                             .mig_instance = NO_MIG_INSTANCE,
+                             .memory_bytes = reading_get(&sums, METRIC_MEMORY_USED, NULL),
+                             .utilization = reading_get(&sums, METRIC_UTILIZATION, NULL)});
         reading_free(&sums);
     }
 }

@@ -196,6 +196,17 @@ static bool is_asleep(const struct nvml_card *card)
     return pci_is_asleep(directory);
 }
 
+/* The counter is read whenever a process comes or goes, so that a job's energy has exact ends. */
+static void count_energy_at_change(struct nvml_card *card, struct card_report *report)
+{
+    uint64_t digest = 0;
+    for (size_t i = 0; i < report->processes.count; i++)
+        digest = digest * 1000003 + report->processes.items[i].pid + 1;
+    if (digest != card->pid_digest)
+        nvml_refresh_energy(card, report);
+    card->pid_digest = digest;
+}
+
 static void read_card(struct nvml_card *card, const struct look *look, struct card_report *report)
 {
     if (look->kind == LOOK_GUARD) {
@@ -212,6 +223,7 @@ static void read_card(struct nvml_card *card, const struct look *look, struct ca
         text_copy(card->description.partition_mode, LABEL_SIZE, mig_enabled > 0 ? "mig" : "");
     if (look->kind == LOOK_FRESH || card->options->processes)
         nvml_read_users(card, card->options->processes, report);
+    count_energy_at_change(card, report);
 }
 
 static void send_card(struct nvml_card *card, const struct look *look)
@@ -227,6 +239,7 @@ static void send_card(struct nvml_card *card, const struct look *look)
         read_card(card, look, &report);
     }
     report.description = card->description;
+    nvml_add_mig_instances(card, &report);
     report_send(&report, look);
 
     if (card->options->log && card->refused.length > card->refused_logged)

@@ -59,18 +59,19 @@ double nvml_field(struct nvml_card *card, unsigned id, unsigned scope)
     }
 }
 
-static void read_text(struct nvml_card *card, const char *call, char *out, size_t size)
+void nvml_read_text(struct nvml_card *card, nvml_device device, const char *call, char *out,
+                    size_t size)
 {
     char text[TEXT_BYTES] = "";
     bool known =
-        NVML_ASK(card, call, (nvml_device, char *, unsigned), card->handle, text, sizeof text - 1);
+        NVML_ASK(card, call, (nvml_device, char *, unsigned), device, text, sizeof text - 1);
     text_copy(out, size, known ? text : "");
 }
 
 void nvml_read_uuid(struct nvml_card *card, char uuid[UUID_SIZE])
 {
     char text[TEXT_BYTES];
-    read_text(card, "nvmlDeviceGetUUID", text, sizeof text);
+    nvml_read_text(card, card->handle, "nvmlDeviceGetUUID", text, sizeof text);
     uuid_parse(text, uuid);
 }
 
@@ -79,12 +80,14 @@ void nvml_describe(struct nvml_card *card)
     struct card_description *out = &card->description;
     text_copy(out->vendor, sizeof out->vendor, "NVIDIA Corporation");
     nvml_read_uuid(card, out->unique_id);
-    read_text(card, "nvmlDeviceGetName", out->name, sizeof out->name);
-    read_text(card, "nvmlDeviceGetSerial", out->serial, sizeof out->serial);
-    read_text(card, "nvmlDeviceGetBoardPartNumber", out->part_number, sizeof out->part_number);
-    read_text(card, "nvmlDeviceGetVbiosVersion", out->firmware, sizeof out->firmware);
-    read_text(card, "nvmlDeviceGetInforomImageVersion", out->inforom_version,
-              sizeof out->inforom_version);
+    nvml_read_text(card, card->handle, "nvmlDeviceGetName", out->name, sizeof out->name);
+    nvml_read_text(card, card->handle, "nvmlDeviceGetSerial", out->serial, sizeof out->serial);
+    nvml_read_text(card, card->handle, "nvmlDeviceGetBoardPartNumber", out->part_number,
+                   sizeof out->part_number);
+    nvml_read_text(card, card->handle, "nvmlDeviceGetVbiosVersion", out->firmware,
+                   sizeof out->firmware);
+    nvml_read_text(card, card->handle, "nvmlDeviceGetInforomImageVersion", out->inforom_version,
+                   sizeof out->inforom_version);
     card->says_inforom_is_corrupt = card->last_code == NV_ERROR_CORRUPTED_INFOROM;
 
     char gsp_version[TEXT_BYTES] = "";

@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/mem.h"
 
+#include <limits.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -45,6 +46,12 @@ static double memory_of(const struct nvml_process *process)
     return process->usedGpuMemory == ~0ULL ? NAN : (double)process->usedGpuMemory;
 }
 
+/* Outside MIG mode the id is all ones. */
+static int mig_instance_of(const struct nvml_process *process)
+{
+    return process->gpuInstanceId > INT_MAX ? NO_MIG_INSTANCE : (int)process->gpuInstanceId;
+}
+
 static void read_use(struct nvml_card *card, struct use *use)
 {
     static const char call[] = "nvmlDeviceGetProcessUtilization";
@@ -58,14 +65,16 @@ static void read_use(struct nvml_card *card, struct use *use)
     use->count = code == NV_SUCCESS ? MIN(use->count, MAX_LISTED) : 0;
 }
 
-static double utilization_of(const struct use *use, unsigned pid)
+static double utilization_of(const struct use *use, const struct nvml_process *process)
 {
     const struct nvml_process_use *latest = NULL;
     for (const struct nvml_process_use *entry = use->entries; entry < use->entries + use->count;
          entry++)
-        if (entry->pid == pid && (!latest || entry->timeStamp > latest->timeStamp))
+        if (entry->pid == process->pid && (!latest || entry->timeStamp > latest->timeStamp))
             latest = entry;
-    if (!use->known || (latest && latest->smUtil > 100))
+    /* The driver takes no samples in MIG mode, so there a missing one does not mean idle. */
+    if (!use->known || mig_instance_of(process) != NO_MIG_INSTANCE ||
+        (latest && latest->smUtil > 100))
         return NAN;
     return latest ? latest->smUtil / 100.0 : 0;
 }
@@ -95,8 +104,12 @@ void nvml_read_users(struct nvml_card *card, bool each, struct card_report *repo
         computing += computes;
         listed_bytes += fmax(memory_of(process), 0);
         if (report->processes.known)
-            report_add_process(report, card->options->proc_root, process->pid, memory_of(process),
-                               utilization_of(&seen->use, process->pid));
+            report_add_process(
+                report, card->options->proc_root,
+                (struct process){.pid = process->pid,
+                                 .mig_instance = mig_instance_of(process),
+                                 .memory_bytes = memory_of(process),
+                                 .utilization = utilization_of(&seen->use, process)});
     }
     report->users = (struct card_users){
         .computing = seen->compute.known ? computing : NAN,

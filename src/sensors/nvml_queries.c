@@ -73,6 +73,7 @@ static const struct query queries[] = {
     {OFTEN, FRESH | HEALTH, nvml_read_ecc},
     {OFTEN, FRESH | HEALTH, nvml_read_remapped_rows},
     {OFTEN, FRESH, nvml_read_mig},
+    {OFTEN, 0, nvml_read_mig_activity},
     {OFTEN, FRESH, nvml_read_pcie_errors},
     {OFTEN, FRESH | HEALTH, NULL, NULL, FIELD, NV_FI_DEV_GET_GPU_RECOVERY_ACTION, METRIC_RECOVERY_ACTION, NULL, 1},
     {OFTEN, FRESH | HEALTH, nvml_read_fabric},
@@ -279,6 +280,16 @@ void nvml_read(struct nvml_card *card, const struct look *look, struct card_repo
     if (card->says_inforom_is_corrupt)
         reading_set(&report->reading, METRIC_INFOROM_CORRUPT, NULL, 1);
     drop_false_link(&report->reading);
+}
+
+void nvml_refresh_energy(struct nvml_card *card, struct card_report *report)
+{
+    for (size_t i = 0; i < COUNT_OF(queries); i++) {
+        if (queries[i].metric == METRIC_ENERGY) {
+            run_query(card, &queries[i], &card->queries[i]);
+            reading_merge(&report->reading, &card->queries[i].values);
+        }
+    }
 }
 
 void nvml_expire_health(struct nvml_card *card)

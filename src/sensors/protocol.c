@@ -60,6 +60,9 @@ cJSON *protocol_encode_start(const struct sampler_options *options)
     json_add_number(message, "interval_ms", (double)options->interval_ms);
     json_add_clean_text(message, "sysfs_root", options->sysfs_root);
     json_add_clean_text(message, "proc_root", options->proc_root);
+    json_add_clean_text(message, "pod_logs_root", options->pod_logs_root);
+    json_add_clean_text(message, "kubelet_checkpoint", options->kubelet_checkpoint);
+    json_add_clean_text(message, "hpc_job_dir", options->hpc_job_dir);
     cJSON_AddBoolToObject(message, "processes", options->processes);
     cJSON_AddBoolToObject(message, "log", options->log);
     return message;
@@ -70,12 +73,16 @@ bool protocol_decode_start(const cJSON *message, struct sampler_options *options
     uint64_t source = json_count(message, "source");
     if (!message_is(message, sampler_order_names[SAMPLER_START]) || source >= SOURCE_COUNT)
         return false;
-    *options = (struct sampler_options){.source = (enum source_id)source,
-                                        .interval_ms = (int64_t)json_count(message, "interval_ms"),
-                                        .sysfs_root = json_text(message, "sysfs_root"),
-                                        .proc_root = json_text(message, "proc_root"),
-                                        .processes = decode_flag(message, "processes"),
-                                        .log = decode_flag(message, "log")};
+    *options =
+        (struct sampler_options){.source = (enum source_id)source,
+                                 .interval_ms = (int64_t)json_count(message, "interval_ms"),
+                                 .sysfs_root = json_text(message, "sysfs_root"),
+                                 .proc_root = json_text(message, "proc_root"),
+                                 .pod_logs_root = json_text(message, "pod_logs_root"),
+                                 .kubelet_checkpoint = json_text(message, "kubelet_checkpoint"),
+                                 .hpc_job_dir = json_text(message, "hpc_job_dir"),
+                                 .processes = decode_flag(message, "processes"),
+                                 .log = decode_flag(message, "log")};
     return true;
 }
 
@@ -109,9 +116,12 @@ cJSON *protocol_encode_card(const struct card_report *report)
     reading_to_json(&report->reading, cJSON_AddObjectToObject(message, "values"), false);
     json_add_number(message, "computing", report->users.computing);
     json_add_number(message, "drawing", report->users.drawing);
+    json_add_number(message, "allotted", report->users.allotted);
     json_add_number(message, "listed_bytes", report->users.listed_bytes);
     cJSON_AddBoolToObject(message, "system_owns_memory", report->users.system_owns_memory);
     cJSON_AddItemToObject(message, "processes", process_list_to_json(&report->processes));
+    tenancy_list_add_json(&report->tenancies, message);
+    cJSON_AddItemToObject(message, "mig_instances", mig_list_to_json(&report->mig_instances));
     return message;
 }
 
@@ -134,9 +144,12 @@ struct card_report protocol_decode_card(const cJSON *message)
     report.users =
         (struct card_users){.computing = json_number(message, "computing"),
                             .drawing = json_number(message, "drawing"),
+                            .allotted = json_number(message, "allotted"),
                             .listed_bytes = (double)json_count(message, "listed_bytes"),
                             .system_owns_memory = decode_flag(message, "system_owns_memory")};
     process_list_from_json(&report.processes, json_member(message, "processes"));
+    tenancy_list_from_json(&report.tenancies, message);
+    mig_list_from_json(&report.mig_instances, json_member(message, "mig_instances"));
     return report;
 }
 
@@ -190,6 +203,7 @@ cJSON *protocol_encode_round(const struct round_summary *summary)
     json_add_number(message, "unopened", summary->unopened_count);
     json_add_number(message, "refused", summary->refused_count);
     json_add_text(message, "trouble", summary->trouble);
+    json_add_text(message, "tenant_trouble", summary->tenant_trouble);
     return message;
 }
 
@@ -199,6 +213,8 @@ struct round_summary protocol_decode_round(const cJSON *message)
                                     .unopened_count = (unsigned)json_count(message, "unopened"),
                                     .refused_count = (unsigned)json_count(message, "refused")};
     json_copy_text(message, "trouble", summary.trouble, sizeof summary.trouble);
+    json_copy_text(message, "tenant_trouble", summary.tenant_trouble,
+                   sizeof summary.tenant_trouble);
     return summary;
 }
 

@@ -32,6 +32,9 @@ struct sampler_options {
     int64_t interval_ms;
     const char *sysfs_root;
     const char *proc_root;
+    const char *pod_logs_root; /* "" for none, as for the next two */
+    const char *kubelet_checkpoint;
+    const char *hpc_job_dir;
     bool processes; /* report each process, and not only how many there are */
     bool log;       /* log the calls that a card does not support */
 };
@@ -55,9 +58,10 @@ struct xid_notice {
 
 struct round_summary {
     double duration_s;
-    unsigned unopened_count;    /* cards that are counted, but fail to open */
-    unsigned refused_count;     /* those that we have no permission to open */
-    char trouble[MESSAGE_SIZE]; /* what is wrong and is no known card's; or "" */
+    unsigned unopened_count;           /* cards that are counted, but fail to open */
+    unsigned refused_count;            /* those that we have no permission to open */
+    char trouble[MESSAGE_SIZE];        /* what is wrong and is no known card's; or "" */
+    char tenant_trouble[MESSAGE_SIZE]; /* why pods or jobs cannot be told; or "" */
 };
 
 cJSON *protocol_encode_start(const struct sampler_options *options);

@@ -3,15 +3,11 @@
 #include "base/file.h"
 #include "base/mem.h"
 #include "base/text.h"
+#include "sensors/roster.h"
 
-#include <limits.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
-
-enum {
-    CONTAINER_ID_DIGITS = 64
-};
 
 struct card_report report_new(const struct look *look, const char *key)
 {
@@ -21,39 +17,13 @@ struct card_report report_new(const struct look *look, const char *key)
     return report;
 }
 
-/* Docker, containerd, CRI-O and Podman all put the id in the path. The last is innermost. */
-static void find_container(struct process *process, const char *groups)
+void report_add_process(struct card_report *report, const char *proc_root, struct process process)
 {
-    for (const char *at = groups; *at;) {
-        size_t length = strspn(at, "0123456789abcdef");
-        if (length == CONTAINER_ID_DIGITS)
-            text_copy(process->container, CONTAINER_ID_DIGITS + 1, at);
-        at += length ? length : 1;
-    }
-}
-
-static void find_slurm_job(struct process *process, const char *groups)
-{
-    const char *slurm = strstr(groups, "slurm");
-    const char *job = slurm ? strstr(slurm, "/job_") : NULL;
-    if (!job)
-        return;
-    job += strlen("/job_");
-    text_format(process->slurm_job, ID_SIZE, "%.*s", (int)strspn(job, "0123456789"), job);
-}
-
-void report_add_process(struct card_report *report, const char *proc_root, unsigned pid,
-                        double memory_bytes, double utilization)
-{
-    struct process process = {.pid = pid, .memory_bytes = memory_bytes, .utilization = utilization};
-    char directory[PATH_MAX];
-    char text[4096];
-    snprintf(directory, sizeof directory, "%s/%u", proc_root, pid);
-    file_read(directory, "comm", text, ID_SIZE);
-    text_copy(process.name, sizeof process.name, text);
-    file_read(directory, "cgroup", text, sizeof text);
-    find_container(&process, text);
-    find_slurm_job(&process, text);
+    char path[ID_SIZE];
+    char name[ID_SIZE];
+    snprintf(path, sizeof path, "%u/comm", process.pid);
+    file_read(proc_root, path, name, sizeof name);
+    text_copy(process.name, sizeof process.name, name);
     process_list_add(&report->processes, &process);
 }
 
@@ -68,6 +38,7 @@ void report_send(struct card_report *report, const struct look *look)
     } else if (look->kind == LOOK_WATCH) {
         parent_send(protocol_encode_conditions(report));
     } else {
+        roster_complete(look->roster, look, report);
         parent_send(protocol_encode_card(report));
     }
     card_report_free(report);

@@ -7,9 +7,8 @@
 /* Starts the report that answers a look, with nothing known. */
 struct card_report report_new(const struct look *look, const char *key);
 
-/* Adds a process, with its name and its container or Slurm job. */
-void report_add_process(struct card_report *report, const char *proc_root, unsigned pid,
-                        double memory_bytes, double utilization);
+/* Adds a process, with its name. Its tenant is found when the report is sent. */
+void report_add_process(struct card_report *report, const char *proc_root, struct process process);
 
 /* Sends as much of a report as the look asked for, and frees it. */
 void report_send(struct card_report *report, const struct look *look);

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/mem.h"
 #include "sensors/report.h"
+#include "sensors/roster.h"
 
 enum {
     WATCH_INTERVAL_MS = 20,
@@ -20,6 +21,7 @@ struct repeated_look {
 struct sampler {
     const struct source *source;
     void *state;
+    struct roster *roster;
     int64_t interval_ms;
     int64_t round_due_ms;
     struct repeated_look watch;
@@ -31,6 +33,8 @@ static void take_look(const struct sampler *sampler, struct look look)
     struct round_summary summary = {0};
     double start_s = clock_now_s();
     look.now_ms = clock_now_ms();
+    look.roster = sampler->roster;
+    roster_refresh(look.roster, &look, &summary);
     sampler->source->sample(sampler->state, &look, &summary);
     summary.duration_s = clock_now_s() - start_s;
     if (look.kind == LOOK_ROUND)
@@ -127,6 +131,7 @@ _Noreturn void sampler_main(void)
         refuse(start);
     struct sampler sampler = {
         .source = sources[options.source],
+        .roster = roster_new(&options),
         .interval_ms = options.interval_ms,
         .watch = {.kind = LOOK_WATCH,
                   .interval_ms = WATCH_INTERVAL_MS,

@@ -16,6 +16,7 @@ struct look {
     const char *key; /* NULL for a round */
     uint64_t number; /* of a fresh look */
     int64_t now_ms;
+    struct roster *roster; /* for report_send() */
 };
 
 struct source {

@@ -9,11 +9,16 @@
 #include "service/sampler_link.h"
 
 #include <math.h>
+#include <string.h>
 
 enum {
     EXPIRY_PERIOD_MS = 1000,
     DETECTION_PERIOD_MS = 30000, /* like the slow readings', it shrinks with a short interval */
 };
+
+static const char tenants_hint[] =
+    "Correct the path under [sensors], or let clvitals read it: the kubelet's files take root or "
+    "CAP_DAC_READ_SEARCH. To do without one, set it to nothing.";
 
 static void expire(void *context)
 {
@@ -123,11 +128,17 @@ const char *monitor_source_name(enum source_id source)
 
 void monitor_report(const struct monitor *monitor, struct problems *problems)
 {
+    const char *tenant_trouble = "";
     for (size_t i = 0; i < SOURCE_COUNT; i++) {
         const struct sampler_link *link = &monitor->links[i];
         if (link->trouble[0])
             problems_add(problems, "sensors_failed", sources[i]->hint, "%s: %s", sources[i]->name,
                          link->trouble);
+        /* Each sampler reads the same files. */
+        if (link->tenant_trouble[0] && strcmp(link->tenant_trouble, tenant_trouble) != 0) {
+            tenant_trouble = link->tenant_trouble;
+            problems_add(problems, "tenants_unreadable", tenants_hint, "%s", tenant_trouble);
+        }
         if (link->sampler && child_is_wedged(link->sampler))
             problems_add(problems, "wedged", wedged_hint,
                          "%s: process %d, which read the sensors, cannot be killed",
@@ -242,6 +253,7 @@ void monitor_free(struct monitor *monitor)
     gpu_event_queue_free(&monitor->events);
     xid_tally_free(&monitor->xids);
     problems_clear(&monitor->unsupported_cards);
+    usage_free(&monitor->usage);
     free_cards(monitor->cards);
     free_cards(monitor->vacated);
 }

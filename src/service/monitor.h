@@ -5,6 +5,7 @@
 #include "base/child.h"
 #include "model/card.h"
 #include "model/gpu_event.h"
+#include "model/usage.h"
 #include "model/xid_tally.h"
 #include "sensors/kernel_log.h"
 #include "service/settings.h"
@@ -23,6 +24,7 @@ struct sampler_link {
     int64_t xid_ms;   /* when its latest Xid came */
     double duration_s;
     char trouble[MESSAGE_SIZE];
+    char tenant_trouble[MESSAGE_SIZE];
     unsigned failures; /* in a row */
     struct loop_timer retry;
 };
@@ -48,6 +50,7 @@ struct monitor {
     struct card *vacated; /* those that did, kept because others may still point at them */
     struct problems unsupported_cards;
     struct loop_timer detection;
+    struct usage usage; /* empty unless sensors.processes is on */
 
     struct kernel_log log;
     enum log_state log_state;

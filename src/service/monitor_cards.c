@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "sensors/sources.h"
+#include "service/sampler_link.h"
 
 #include <string.h>
 
@@ -117,7 +118,12 @@ bool monitor_take_report(struct sampler_link *link, struct card_report *report)
     changed |= card_describe(card, &report->description);
     if (changed && !is_lost)
         vacate_old_slot(link, report);
-    card_update(card, report, clock_now_ms(), clock_wall_ms(),
+    struct usage_time time = {.now_ms = clock_now_ms(),
+                              .wall_ms = clock_wall_ms(),
+                              .longest_step_ms = sampler_link_lifetime_ms(monitor)};
+    if (monitor->settings->processes)
+        usage_add(&monitor->usage, card, report, time);
+    card_update(card, report, time.now_ms, time.wall_ms,
                 (int64_t)(monitor->settings->peak_window_s * 1000));
     card->heard_round = link->rounds;
     return changed;

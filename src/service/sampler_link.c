@@ -90,7 +90,8 @@ static void on_round(void *context, const cJSON *message)
     struct monitor *monitor = link->monitor;
     struct round_summary summary = protocol_decode_round(message);
     bool changed = monitor_mark_unheard(link) || link->unopened_count != summary.unopened_count ||
-                   link->refused_count != summary.refused_count;
+                   link->refused_count != summary.refused_count ||
+                   strcmp(link->tenant_trouble, summary.tenant_trouble) != 0;
     /* NVML had no Xid left in this round, so it will not give those from before the last one. */
     if (link->source == SOURCE_NVML && link->xid_ms < link->round_ms)
         xid_tally_stop_pairing(&monitor->xids, link->round_ms - XID_PAIRING_MS);
@@ -99,6 +100,7 @@ static void on_round(void *context, const cJSON *message)
     link->failures = 0;
     link->unopened_count = summary.unopened_count;
     link->refused_count = summary.refused_count;
+    memcpy(link->tenant_trouble, summary.tenant_trouble, sizeof link->tenant_trouble);
     link->round_ms = clock_now_ms();
     link->duration_s = summary.duration_s;
     set_trouble(link, summary.trouble);
@@ -197,6 +199,9 @@ void sampler_link_start(void *context)
         .interval_ms = interval_ms(monitor),
         .sysfs_root = monitor->settings->sysfs_root,
         .proc_root = monitor->settings->proc_root,
+        .pod_logs_root = monitor->settings->pod_logs_root,
+        .kubelet_checkpoint = monitor->settings->kubelet_checkpoint,
+        .hpc_job_dir = monitor->settings->hpc_job_dir,
         .processes = monitor->settings->processes,
         /* What a card lacks is logged by the daemon's first sampler that gets as far as a round. */
         .log = monitor->settings->owner_kind == OWNER_DAEMON && !link->round_ms,
