@@ -58,10 +58,11 @@ class SensorTest(MachineTest):
         self.nvidia = self.add_pci("0000:01:00.0", "0x10de", "nvidia", {})
         return Fake("nvml.so", self.dir / "libnvidia-ml.so.1", {"cards": cards, **faults})
 
-    def add_process(self, pid, name="app", cgroup="0::/", descriptors=()):
+    def add_process(self, pid, name="app", cgroup="0::/", descriptors=(), uid=0):
         """Each descriptor is the name of a device file, and the text of its fdinfo."""
         directory = self.dir / "proc" / str(pid)
-        write_tree(directory, {"comm": name, "cgroup": cgroup})
+        write_tree(directory, {"comm": name, "cgroup": cgroup,
+                               "status": f"Name:\tapp\nUid:\t{uid}\t{uid}\t{uid}\t{uid}"})
         (directory / "fd").mkdir(exist_ok=True)
         for number, (node, text) in enumerate(descriptors):
             write_tree(directory, {f"fdinfo/{number}": text})

@@ -7,6 +7,7 @@
  *   "GpuFabricInfoV": [state, status, health mask, health summary]
  *   "RowRemapperHistogram": [max, high, partial, low, none]
  *   "RepairStatus": [channel, tpc]
+ *   "ComputeRunningProcesses_v3": [[pid, bytes, GPU instance]]   the instance only in MIG mode
  *   "SramEccErrorStatus": 1                        the threshold is exceeded
  *   "ValidateInforom": 14                          its code; 0 is valid, and 14 corrupt
  *   "UnrepairableMemoryFlag_v1": 1, "VirtualizationMode": 1, "NumaNodeId": 2
@@ -99,7 +100,7 @@ static void list_processes(const cJSON *list, unsigned *count, struct nvml_proce
     *count = 0;
     const cJSON *item = NULL;
     cJSON_ArrayForEach (item, list)
-        out[(*count)++] = (struct nvml_process){at(item, 0), at(item, 1)};
+        out[(*count)++] = (struct nvml_process){at(item, 0), at(item, 1), at(item, 2)};
     *count = (unsigned)script_number(script(), "overcount", *count);
 }
 
@@ -271,6 +272,16 @@ int nvmlGpmSampleGet(nvml_device handle, void *sample)
 {
     *(nvml_device *)sample = handle;
     return 0;
+}
+
+int nvmlGpmMigSampleGet(nvml_device handle, unsigned instance, void *sample)
+{
+    nvml_device part = NULL;
+    for (unsigned index = 0; !nvmlDeviceGetMigDeviceHandleByIndex(handle, index, &part); index++)
+        if (script_number(card_of(part), "GpuInstanceId", -1) == instance &&
+            script_item(card_of(part), "gpm"))
+            return nvmlGpmSampleGet(part, sample);
+    return NV_ERROR_NOT_SUPPORTED;
 }
 
 int nvmlGpmMetricsGet(struct nvml_gpm_query *query)
