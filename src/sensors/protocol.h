@@ -48,7 +48,7 @@ struct card_order {
 
 struct computing_count {
     char key[ID_SIZE];
-    double count; /* NaN if it is unknown */
+    double count; /* with the pods that the card is allotted to; NaN if it is unknown */
 };
 
 struct xid_notice {

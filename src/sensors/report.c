@@ -31,14 +31,16 @@ void report_send(struct card_report *report, const struct look *look)
 {
     if (report->state != CARD_UP)
         reading_free(&report->reading);
+    roster_complete(look->roster, look, report);
     if (look->kind == LOOK_GUARD) {
-        struct computing_count computing = {.count = report->users.computing};
+        /* A pod that has been given the card is about to compute on it. */
+        struct computing_count computing = {.count = report->users.computing +
+                                                     fmax(report->users.allotted, 0)};
         memcpy(computing.key, report->key, ID_SIZE);
         parent_send(protocol_encode_computing(&computing));
     } else if (look->kind == LOOK_WATCH) {
         parent_send(protocol_encode_conditions(report));
     } else {
-        roster_complete(look->roster, look, report);
         parent_send(protocol_encode_card(report));
     }
     card_report_free(report);

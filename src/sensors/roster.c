@@ -156,8 +156,10 @@ static void add_pods(const struct roster *roster, struct card_report *report)
 void roster_complete(struct roster *roster, const struct look *look, struct card_report *report)
 {
     const struct sampler_options *options = roster->options;
+    if (look->kind == LOOK_WATCH)
+        return;
     add_pods(roster, report);
-    if (!options->processes)
+    if (!options->processes || look->kind == LOOK_GUARD)
         return;
     /* The files go by NVML's index, which other cards do not have. */
     if (options->hpc_job_dir[0] && options->source == SOURCE_NVML)

@@ -59,7 +59,8 @@ static bool judge(struct card_runner *runner, const struct use_signs *signs)
         /* Where no process is listed, our own work hides that of others. Within a job we go on;
          * before another, or if anybody else shows, the engine goes and we look again. */
         bool is_same_job = strcmp(runner->wait.passed_job_id, runner->run->job->id) == 0;
-        if (guard_sees_only_engine(signs) || (is_same_job && !(signs->computing > 0)))
+        bool shows_anybody = signs->computing > 0 || signs->allotted > 0;
+        if (guard_sees_only_engine(signs) || (is_same_job && !shows_anybody))
             return true;
         card_runner_stop_engine(runner);
         return wait_in(runner, WAIT_TO_SETTLE, 0);

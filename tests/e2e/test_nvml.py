@@ -214,11 +214,11 @@ class Nvml(SensorTest):
         self.add_nvml(nvidia_card(1, ComputeRunningProcesses_v3=[[40, 5 * MIB], [41, None]],
                                   ProcessUtilization=[[40, 80]]))
         daemon = self.watch("sensors.processes=on")
-        self.assertEqual(self.reading(daemon)["processes"], [
-            {"pid": 40, "name": 'py"thon', "memory_bytes": 5 * MIB, "utilization_ratio": 0.8,
-             "container": "ab" * 32, "slurm_job": None},
-            {"pid": 41, "name": "sim", "memory_bytes": None, "utilization_ratio": 0,
-             "container": None, "slurm_job": "77"}])
+        first, second = self.reading(daemon)["processes"]
+        self.assertHas(first, pid=40, name='py"thon', memory_bytes=5 * MIB, utilization_ratio=0.8,
+                       container="ab" * 32, slurm_job=None)
+        self.assertHas(second, pid=41, name="sim", memory_bytes=None, utilization_ratio=0,
+                       container=None, slurm_job="77")
         self.assertEqual(len([s for s in daemon.metrics() if s.startswith("clvitals_process_")]), 3)
         self.assertPromtoolClean(daemon)
         self.assertNotIn("thon", self.watch().request("GET", "/sensors").text)

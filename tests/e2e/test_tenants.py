@@ -258,6 +258,20 @@ class Allotments(TenantTest):
         self.end_pod(pod)
         self.assertStatus(daemon.bench("pi", n=1000), "ok")
 
+    def test_a_scheduled_check_makes_way_for_a_pod(self):
+        pod = Pod("late")
+        self.start_pod(pod)
+        self.add_driver({**one_gpu(), "hang": "clCreateContext"})
+        fake = self.add_nvml(sound_card(1))
+        daemon = self.watch("bench.schedule=1s")
+        eventually(lambda: daemon.children("engine"))
+        fake.set(cards=[sound_card(1, **computing(40))])  # our own engine
+        job, = daemon.get("/jobs")["jobs"]
+        self.assertEqual(daemon.get(f"/jobs/{job['id']}?wait=0.3")["results"], [])
+        self.allot((pod, gpu_id(1)))
+        self.assertEqual({result["status"] for result in daemon.finish(job["id"])["results"]},
+                         {"interrupted"})
+
     def test_a_checkpoint_that_cannot_be_read_is_no_proof_of_an_idle_card(self):
         self.add_driver(one_gpu())
         self.add_nvml(sound_card(1))

@@ -3,6 +3,8 @@
 
 #include "base/mem.h"
 #include "base/text.h"
+#include "model/division.h"
+#include "sensors/cgroup.h"
 #include "sensors/kernel_log.h"
 #include "sensors/sysfs_card.h"
 
@@ -100,7 +102,6 @@ void fuzz_fdinfo(char *text, size_t length)
     fuzz_write_file("1/fdinfo/3", text, bar ? (size_t)(bar - text) : length);
     fdinfo_scan(&card, fuzz_directory);
     fuzz_write_file("1/fdinfo/3", second, length - (size_t)(second - text));
-    fuzz_write_file("1/cgroup", second, length - (size_t)(second - text));
     fuzz_write_file("1/comm", text, length);
     fdinfo_scan(&card, fuzz_directory);
     struct reading reading = {0};
@@ -108,6 +109,12 @@ void fuzz_fdinfo(char *text, size_t length)
     expect_sound_reading(&reading);
     struct card_report report = {0};
     fdinfo_add_processes(&card.clients, fuzz_directory, &report);
+    char *cgroups = strndup(second, length - (size_t)(second - text));
+    if (cgroups && report.processes.count)
+        cgroup_read_tenant(cgroups, fuzz_directory, fuzz_directory,
+                           &report.processes.items[0].tenant);
+    free(cgroups);
+    division_apply(&report);
     expect_sound_json(protocol_encode_card(&report));
     card_report_free(&report);
     free(card.clients.items);

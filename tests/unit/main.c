@@ -25,6 +25,7 @@ int main(void)
     add_gradient_tests(tests);
     add_screen_tests(tests);
     add_sensor_tests(tests);
+    add_usage_tests(tests);
     Suite *suite = suite_create("clvitals");
     suite_add_tcase(suite, tests);
     SRunner *runner = srunner_create(suite);

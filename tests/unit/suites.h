@@ -15,6 +15,7 @@ void add_config_tests(TCase *tests);
 void add_gradient_tests(TCase *tests);
 void add_screen_tests(TCase *tests);
 void add_sensor_tests(TCase *tests);
+void add_usage_tests(TCase *tests);
 
 /* A seeded stream of numbers below a limit, for property tests. */
 uint32_t draw(uint32_t *state, uint32_t limit);
