@@ -42,6 +42,7 @@ static const struct route {
     {"GET", "/sensors", get_sensors, NEED_INVENTORY},
     {"GET", "/sensors/history", get_sensor_history, NEED_INVENTORY},
     {"POST", "/sensors/pause", post_pause, NEED_NOTHING, PRIVILEGE_OPERATOR},
+    {"GET", "/usage", get_usage, NEED_INVENTORY},
     {"GET", "/health", get_health, NEED_INVENTORY},
     {"DELETE", "/health/{id}", delete_health, NEED_INVENTORY, PRIVILEGE_OPERATOR},
     {"GET", "/events", get_events, NEED_INVENTORY},

@@ -24,5 +24,8 @@ route_handler get_sensors, get_sensor_history, post_pause;
 /* routes_commands.c */
 route_handler get_owner, get_inventory;
 
+/* routes_usage.c */
+route_handler get_usage;
+
 /* routes_files.c */
 route_handler get_index, get_asset, get_openapi;

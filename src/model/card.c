@@ -124,6 +124,10 @@ void card_update(struct card *card, struct card_report *report, int64_t now_ms, 
         card->process_count = report->processes.count;
         report->processes = (struct process_list){0};
     }
+    card->tenancies = report->tenancies;
+    card->mig_instances = report->mig_instances;
+    report->tenancies = (struct tenancy_list){0};
+    report->mig_instances = (struct mig_list){0};
     recent_readings_add(&card->recent, &card->reading, wall_ms);
     if (report->look) {
         card->answered_check = report->look;
@@ -153,6 +157,8 @@ void card_set_state(struct card *card, enum card_state state)
     card->processes = NULL;
     card->process_count = 0;
     card->has_processes = false;
+    tenancy_list_free(&card->tenancies);
+    mig_list_free(&card->mig_instances);
 }
 
 void card_free(struct card *card)

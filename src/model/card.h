@@ -42,6 +42,8 @@ struct card {
     struct process *processes;
     size_t process_count;
     bool has_processes;
+    struct tenancy_list tenancies; /* those that are allotted stay while it has a failure */
+    struct mig_list mig_instances;
 
     struct reading events; /* Xid counts, which outlive readings and samplers */
     struct {
@@ -73,7 +75,7 @@ bool card_differs(const struct card *card, const struct card_description *descri
 /* Drops the description, the counts and the past readings, when another card has the slot. */
 void card_forget(struct card *card);
 
-/* Takes in a report's state and readings, and takes over its processes. */
+/* Takes in a report's state and readings, and takes over its lists. */
 void card_update(struct card *card, struct card_report *report, int64_t now_ms, int64_t wall_ms,
                  int64_t peak_window_ms);
 void card_count_xid(struct card *card, unsigned code, uint64_t count);

@@ -26,6 +26,8 @@ static cJSON *card_to_json(const struct card *card)
     struct process_list processes = {
         .known = card->has_processes, .items = card->processes, .count = card->process_count};
     cJSON_AddItemToObject(entry, "processes", process_list_to_json(&processes));
+    tenancy_list_add_json(&card->tenancies, entry);
+    cJSON_AddItemToObject(entry, "mig_instances", mig_list_to_json(&card->mig_instances));
     return entry;
 }
 

@@ -26,6 +26,9 @@ struct settings {
     char *proc_root;
     char *kernel_log; /* "" for none */
     bool processes;
+    char *pod_logs_root; /* "" for none, as for the next two */
+    char *kubelet_checkpoint;
+    char *hpc_job_dir;
     bool dcgm_names;
 
     double queue_size;

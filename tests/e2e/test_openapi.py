@@ -98,6 +98,8 @@ class OpenApi(SensorTest):
                               ("/results", f"?device={GPU}&workload=pi"), ("/events", "?since=1h")]:
             call("GET", route, 200, target)
             call("GET", route, 400, "?x")
+        self.assertTrue(call("GET", "/usage", 200).json["usage"])
+        call("GET", "/usage", 400, "?limit=0")
         call("DELETE", "/jobs/{id}", 409, done)
         for route, target in [("/jobs/{id}", running), ("/health/{id}", "all"),
                               ("/baselines/{id}", GPU)]:
