@@ -1,6 +1,7 @@
 #include "health/judge.h"
 
 #include "health/rate_rules.h"
+#include "health/vendor_facts.h"
 
 #include <math.h>
 #include <string.h>
@@ -122,6 +123,7 @@ static void judge_card(const struct health_inputs *inputs, struct subject *subje
     }
     judge_rates(&at, reading);
     remember_best(inputs, subject, &facts);
+    vendor_facts_remember(&at, subject->card);
 }
 
 static size_t count_lost_cards(const struct health_inputs *inputs)

@@ -41,6 +41,9 @@ struct record record_blank(const char *holder, enum record_kind kind, const char
                                     .accepted_lanes = NAN,
                                     .accepted_generation = NAN};
         break;
+    case RECORD_COUNTER:
+        record.counter = (struct counter){.value = NAN};
+        break;
     default:
         record.boot = (struct boot){0};
     }

@@ -19,6 +19,7 @@ enum record_kind {
     RECORD_SCORE,
     RECORD_SLOT,
     RECORD_BOOT,
+    RECORD_COUNTER,
     RECORD_KIND_COUNT,
 };
 
@@ -48,6 +49,11 @@ struct known_card {
     char name[NAME_SIZE];
     char pci_address[PCI_ADDRESS_SIZE];
     char driver_version[ID_SIZE];
+    /* For a report to its vendor, which may be made after it has been pulled. */
+    char part_number[ID_SIZE];
+    char firmware[ID_SIZE];
+    char inforom_version[ID_SIZE];
+    char gsp_firmware[ID_SIZE];
 
     int64_t verified_ms;           /* its last verified run */
     bool verified_without_sensors; /* it gave no readings at that time */
@@ -128,6 +134,12 @@ struct boot {
     int64_t log_sequence;
 };
 
+/* What one of a card's error counters last read. Its key is the reading's name. */
+struct counter {
+    double value;
+    int64_t since_ms; /* when that value was first seen */
+};
+
 struct record {
     char holder[HOLDER_SIZE]; /* "card N", "slot DEVICE-ID", or "" for the machine */
     enum record_kind kind;
@@ -144,6 +156,7 @@ struct record {
         struct score score;
         struct slot slot;
         struct boot boot;
+        struct counter counter;
     };
 };
 

@@ -30,6 +30,10 @@ static const struct column card_columns[] = {
     TEXT("name", card.name),
     TEXT("pci_address", card.pci_address),
     TEXT("driver_version", card.driver_version),
+    TEXT("part_number", card.part_number),
+    TEXT("firmware", card.firmware),
+    TEXT("inforom_version", card.inforom_version),
+    TEXT("gsp_firmware", card.gsp_firmware),
     INTEGER("verified_ms", card.verified_ms),
     FLAG("verified_without_sensors", card.verified_without_sensors),
     INTEGER("checked_ms", card.checked_ms),
@@ -129,6 +133,13 @@ static const struct column boot_columns[] = {
     {0},
 };
 
+static const struct column counter_columns[] = {
+    KEY_COLUMNS,
+    REAL("value", counter.value),
+    INTEGER("since_ms", counter.since_ms),
+    {0},
+};
+
 const struct record_table record_tables[RECORD_KIND_COUNT] = {
     [RECORD_CARD] = {"cards", card_columns},
     [RECORD_FINDING] = {"findings", finding_columns},
@@ -138,6 +149,7 @@ const struct record_table record_tables[RECORD_KIND_COUNT] = {
     [RECORD_SCORE] = {"scores", score_columns},
     [RECORD_SLOT] = {"slots", slot_columns},
     [RECORD_BOOT] = {"boots", boot_columns},
+    [RECORD_COUNTER] = {"counters", counter_columns},
 };
 
 void records_read(struct database *database, struct ledger *ledger)

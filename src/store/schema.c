@@ -101,6 +101,7 @@ static const char format_2_records[] =
     RECORD_TABLE("cards",
         "unique_id TEXT, serial TEXT, vendor TEXT, listed_uuid TEXT, listed_model TEXT,"
         "pci_model TEXT, device TEXT, presence TEXT, is_gpu INTEGER, name TEXT, pci_address TEXT,"
+        "part_number TEXT, firmware TEXT, inforom_version TEXT, gsp_firmware TEXT,"
         "driver_version TEXT, verified_ms INTEGER, verified_without_sensors INTEGER,"
         "checked_ms INTEGER, tried_ms INTEGER, deep_screened_ms INTEGER, operations_screened REAL,"
         "boot_id TEXT, energy_j REAL, recovery_action REAL, most_nvlinks REAL,"
@@ -120,6 +121,7 @@ static const char format_2_records[] =
         "baseline_ratio REAL, ceiling_ratio REAL")
     RECORD_TABLE("slots",
         "widest_lanes REAL, fastest_generation REAL, accepted_lanes REAL, accepted_generation REAL")
+    RECORD_TABLE("counters", "value REAL, since_ms INTEGER")
     RECORD_TABLE("boots", "id TEXT, log_sequence INTEGER")
     "DROP TABLE records;";
 // clang-format on
