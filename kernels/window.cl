@@ -16,7 +16,8 @@
         global float *restrict out, index_t planes, uint again
 
 /* An item is DEPTH neighbouring rows at one place x of a grid over each plane, which share the
- * loads that overlap. Items past the last plane repeat it, and write nothing. */
+ * loads that overlap. Items past the last plane return at once: a test at each store would make
+ * the compiler load each row only after it has stored the one before. */
 #define WINDOW_KERNEL(name, rows, columns)                                                         \
     KERNEL name(WINDOW_PARAMETERS)                                                                 \
     {                                                                                              \
@@ -25,10 +26,12 @@
         EACH_TURN UNROLL for (int row = 0; row < DEPTH; row++)                                     \
         {                                                                                          \
             index_t band = TURN_ITEM / (columns);                                                  \
-            index_t plane = min(band / bands, planes - 1);                                         \
+            index_t plane = band / bands;                                                          \
+            if (plane >= planes)                                                                   \
+                return;                                                                            \
             int y = band % bands * DEPTH + row;                                                    \
             int x = TURN_ITEM % (columns);                                                         \
-            bool live = band / bands < planes && ((rows) % DEPTH == 0 || y < (rows));
+            bool live = (rows) % DEPTH == 0 || y < (rows);
 #define END                                                                                        \
     }                                                                                              \
     }
