@@ -64,7 +64,8 @@ class Harness(MachineTest):
                 ("mem_copy", "stream_copy", 12345672, {})]:
             fake.set(spoil={"kernel": kernel, "offset": offset, "flip": "1"})
             self.assertStatus(daemon.bench(workload, **params), "wrong_result")
-        self.assertFalse([s for s in daemon.metrics() if s.startswith("clvitals_benchmark")])
+            self.assertFalse([s for s in daemon.metrics() if s.startswith("clvitals_benchmark")
+                              and f'workload="{workload}"' in s])
 
     def test_a_device_that_stops_working_cannot_pass_on_old_outputs(self):
         fake = self.add_driver(one_gpu())
