@@ -96,7 +96,8 @@ class Workloads(SensorTest):
         daemon = self.serve(f"http.token_file={self.dir}/token")
         daemon.force_with = "0123456789abcdef"  # it has no sensors, and memtest needs them
         self.check_all(daemon, cases)
-        self.assertEqual(daemon.output().splitlines()[1:], [], "Oclgrind's log")
+        self.assertEqual([line for line in daemon.output().splitlines()
+                          if not line.startswith("clvitals")], [], "Oclgrind's log")
 
     def test_the_cases_cover_the_catalogue(self):
         names = {entry["name"] for entry in self.serve().get("/workloads")["workloads"]}
