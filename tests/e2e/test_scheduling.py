@@ -1,5 +1,7 @@
 """Work that the daemon starts by itself: diagnoses, scheduled checks and deep screens."""
 import json
+import os
+import signal
 
 from fake_opencl import GPU, device, driver, paced_gpus
 from fake_sensors import MIB, SensorTest, sound_card
@@ -68,6 +70,22 @@ class AllAtOnce(SensorTest):
         self.assertEqual(len(firsts), 8)
         self.assertLessEqual(max(result["started_at"] for result in firsts),
                              min(result["finished_at"] for result in firsts))
+
+    def test_a_figure_that_is_low_only_beside_another_card_is_measured_again_alone(self):
+        icd = self.add_driver(paced_gpus(2))
+        daemon = self.serve("bench.max_parallel=2")
+        usual = daemon.finish(daemon.submit("mem_copy", "gpus"))["results"][0]["value"]
+        eventually(lambda: not daemon.children("engine"))
+        icd.set(slowness=[2, 2], delay={"clCreateContext": 3})
+        job_id = daemon.submit("mem_copy", "gpus")
+        held_back, _ = eventually(lambda: len(pids := daemon.children("engine")) == 2 and pids)
+        os.kill(held_back, signal.SIGSTOP)
+        eventually(lambda: len(daemon.get(f"/jobs/{job_id}")["running"]) == 1)
+        icd.set()  # the other card has been measured at half its speed by now
+        os.kill(held_back, signal.SIGCONT)
+        for result in daemon.finish(job_id)["results"]:
+            self.assertAlmostEqual(result["value"] / usual, 1, 2)
+        self.assertEqual(daemon.health()["status"], "healthy")
 
 
 class Burn(SensorTest):
