@@ -13,7 +13,7 @@ SANITIZE = -O1 -g -fsanitize=address,undefined,float-cast-overflow -fno-sanitize
 PACKAGES = gcc libc6-dev ocl-icd-opencl-dev opencl-c-headers pocl-opencl-icd libmicrohttpd-dev \
 	libcjson-dev libinih-dev libsqlite3-dev zlib1g-dev libjs-dygraphs curl
 PACKAGES_test = check pkg-config python3 clinfo oclgrind libclblast1 prometheus openssl chromium \
-	chromium-driver python3-selenium python3-jsonschema openapi-specification sqlite3
+	chromium-driver python3-selenium python3-jsonschema openapi-specification sqlite3 jq
 PACKAGES_lint = clang-format clang-tidy flake8 shellcheck check node-typescript eslint
 PACKAGES_format = clang-format
 PACKAGES_fuzz = clang libclang-rt-dev

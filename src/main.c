@@ -7,6 +7,7 @@
 #include "engine/engine.h"
 #include "ocl/probe.h"
 #include "sensors/sampler.h"
+#include "service/courier.h"
 
 #include <string.h>
 
@@ -21,5 +22,7 @@ int main(int argc, char **argv)
     for (size_t i = 0; argc == 2 && i < COUNT_OF(roles); i++)
         if (strcmp(argv[1], roles[i].name) == 0 && parent_attach(roles[i].name))
             roles[i].run();
+    if (argc == 4 && strcmp(argv[1], "courier") == 0)
+        return courier_main(argv[2], argv[3]);
     return cli_main(argc, argv, catalogue);
 }

@@ -4,6 +4,7 @@
 #include "base/mem.h"
 #include "base/text.h"
 #include "http/listener.h"
+#include "service/courier.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -17,6 +18,7 @@ enum kind {
     KIND_TEXT,
     KIND_DIRECTORY,
     KIND_ADDRESS,
+    KIND_COMMAND,
     KIND_ORIGINS,
     KIND_COUNT,
     KIND_COUNT_OR_AUTO, /* auto is 0 */
@@ -71,6 +73,9 @@ static const struct setting {
     {"history.system_dir", SCOPE_COMMAND, KIND_TEXT, AT(system_dir), "/var/lib/clvitals"},
     {"history.max_jobs", SCOPE_OWNER, KIND_COUNT, AT(history_size), "10000", 1, 10000000},
     {"history.max_age", SCOPE_OWNER, KIND_AGE, AT(history_age_s), "365d", 1, 3153600000},
+    {"history.readings_age", SCOPE_OWNER, KIND_AGE, AT(readings_age_s), "7d", 3600, 31622400},
+    {"events.command", SCOPE_OWNER, KIND_COMMAND, AT(event_command), ""},
+    {"events.timeout", SCOPE_OWNER, KIND_SECONDS, AT(event_timeout_s), "30s", 0.1, 3600},
     {"health.expected_gpus", SCOPE_OWNER, KIND_COUNT, AT(expected_gpus), "0", 0, 1024},
     {"health.tolerance", SCOPE_OWNER, KIND_RATIO, AT(tolerance), "0.1", 0.01, 0.9},
 };
@@ -90,6 +95,8 @@ static const char *const reloadable[] = {"http.token_file",
                                          "bench.stall_timeout",
                                          "bench.schedule",
                                          "bench.deep_screen",
+                                         "events.command",
+                                         "events.timeout",
                                          "health.expected_gpus",
                                          "health.tolerance",
                                          NULL};
@@ -231,6 +238,11 @@ static bool apply(struct settings *settings, const struct setting *setting, cons
         break;
     case KIND_ADDRESS:
         allowed = is_address(value) ? NULL : "ADDRESS:PORT, such as 127.0.0.1:8080 or [::]:8080";
+        break;
+    case KIND_COMMAND:
+        if (value[0] && !courier_can_run(value))
+            allowed = "a program and its arguments, with any of | & ; < > ( ) { } $ ` in single "
+                      "quotes, as no shell runs it";
         break;
     case KIND_ORIGINS:
         if (!set_origins(target, value))

@@ -1,13 +1,13 @@
 #include "base/child.h"
 
 #include "base/mem.h"
+#include "base/process.h"
 #include "base/text.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
-#include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -165,31 +165,15 @@ static char **merge_environment(char *const *variables)
 
 static int spawn(pid_t *pid, const char *role, char *const *variables, int socket)
 {
-    posix_spawn_file_actions_t files;
-    posix_spawn_file_actions_init(&files);
-    posix_spawn_file_actions_adddup2(&files, socket, MESSAGE_FD);
-    posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-    posix_spawn_file_actions_adddup2(&files, STDERR_FILENO, STDOUT_FILENO);
-    posix_spawn_file_actions_addclosefrom_np(&files, MESSAGE_FD + 1);
-
-    /* A group of its own keeps Ctrl-C from it: the server decides when its children end. */
-    posix_spawnattr_t attributes;
-    posix_spawnattr_init(&attributes);
-    sigset_t signals;
-    sigemptyset(&signals);
-    posix_spawnattr_setsigmask(&attributes, &signals);
-    sigfillset(&signals);
-    posix_spawnattr_setsigdefault(&attributes, &signals);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF |
-                                              POSIX_SPAWN_SETPGROUP);
-
-    /* This link still leads to the running version after an upgrade has replaced the file. */
     char **environment = merge_environment(variables);
     char *arguments[] = {"clvitals", (char *)role, NULL};
-    int failure = posix_spawn(pid, "/proc/self/exe", &files, &attributes, arguments, environment);
+    int failure = process_start(&(struct process_options){.program = OWN_PROGRAM,
+                                                          .arguments = arguments,
+                                                          .environment = environment,
+                                                          .fd = socket,
+                                                          .as_fd = MESSAGE_FD},
+                                pid);
     free(environment);
-    posix_spawnattr_destroy(&attributes);
-    posix_spawn_file_actions_destroy(&files);
     return failure;
 }
 

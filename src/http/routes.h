@@ -19,7 +19,10 @@ route_handler get_jobs, get_results, get_events;
 route_handler get_health, delete_health, get_baselines, delete_baselines;
 
 /* routes_sensors.c */
-route_handler get_sensors, get_sensor_history, post_pause;
+route_handler get_sensors, post_pause;
+
+/* routes_readings.c */
+route_handler get_sensor_history;
 
 /* routes_commands.c */
 route_handler get_owner, get_inventory;

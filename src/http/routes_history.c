@@ -3,8 +3,10 @@
 
 #include "base/mem.h"
 #include "base/text.h"
+#include "http/card_choice.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 enum {
     DEFAULT_PAGE = 50,
@@ -33,22 +35,27 @@ static bool refuse(struct exchange *exchange, const char *complaint)
 static bool read_paging(struct exchange *exchange, const char *const *values,
                         struct query *question)
 {
-    const char *device = values[KEY_DEVICE];
     double limit = DEFAULT_PAGE;
-    if (device && !device[0])
-        return refuse(exchange, bad_device);
     if (values[KEY_BEFORE] && !values[KEY_BEFORE][0])
         return refuse(exchange, bad_before);
     if (values[KEY_LIMIT] && !(text_to_number(values[KEY_LIMIT], &limit) && limit >= 1 &&
                                limit <= MAX_PAGE && limit == floor(limit)))
         return refuse(exchange, "?limit must be a whole number from 1 to 200");
-    const char *known_id = device ? service_device_id(exchange->site->service, device) : NULL;
-    question->device_exists = known_id;
-    if (device)
-        text_copy(question->device_id, sizeof question->device_id, known_id ? known_id : device);
     if (values[KEY_BEFORE])
         text_copy(question->id, sizeof question->id, values[KEY_BEFORE]);
     question->limit = (int)limit;
+    return true;
+}
+
+static bool read_device(struct exchange *exchange, const char *device, struct query *question)
+{
+    if (!device)
+        return true;
+    if (!device[0])
+        return refuse(exchange, bad_device);
+    const char *known_id = service_device_id(exchange->site->service, device);
+    question->device_exists = known_id;
+    text_copy(question->device_id, sizeof question->device_id, known_id ? known_id : device);
     return true;
 }
 
@@ -93,6 +100,7 @@ void get_jobs(struct exchange *exchange)
     struct query question = {.kind = QUERY_JOBS};
     bool with_results = true;
     if (!exchange_query(exchange, names, values) || !read_paging(exchange, values, &question) ||
+        !read_device(exchange, values[KEY_DEVICE], &question) ||
         !exchange_read_workload(exchange, &own[0], true) ||
         !read_state(exchange, "state", own[1], job_state_names, &question) ||
         !exchange_read_flag(exchange, "results", own[2], &with_results))
@@ -109,6 +117,7 @@ void get_results(struct exchange *exchange)
     const char **workload = values + PAGE_KEY_COUNT;
     struct query question = {.kind = QUERY_RESULTS, .state_name = ""};
     if (!exchange_query(exchange, names, values) || !read_paging(exchange, values, &question) ||
+        !read_device(exchange, values[KEY_DEVICE], &question) ||
         !exchange_read_workload(exchange, workload, false))
         return;
     const char *label = values[PAGE_KEY_COUNT + 1];
@@ -126,9 +135,14 @@ void get_events(struct exchange *exchange)
     const char *values[COUNT_OF(names)];
     const char **own = values + PAGE_KEY_COUNT;
     struct query question = {.kind = QUERY_EVENTS, .workload = ""};
+    cJSON *holders = NULL;
     if (exchange_query(exchange, names, values) && read_paging(exchange, values, &question) &&
         read_state(exchange, "kind", own[0], event_kind_names, &question) &&
         exchange_read_time(exchange, "since", own[1], &question.since_ms) &&
-        exchange_read_time(exchange, "until", own[2], &question.until_ms))
+        exchange_read_time(exchange, "until", own[2], &question.until_ms) &&
+        card_choice_read(exchange, values[KEY_DEVICE], &holders)) {
+        question.holders = json_print(holders);
         reply_with_answer(exchange, &question);
+        free(question.holders);
+    }
 }

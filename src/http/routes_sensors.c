@@ -1,7 +1,6 @@
 /* The readings, and pausing them. */
 #include "http/routes.h"
 
-#include "base/clock.h"
 #include "base/mem.h"
 
 #include <math.h>
@@ -47,25 +46,6 @@ void get_sensors(struct exchange *exchange)
         page_fill_json(page, tree, view->version);
     }
     reply_page(exchange, page);
-}
-
-void get_sensor_history(struct exchange *exchange)
-{
-    const char *text = NULL;
-    int64_t since_ms = 0;
-    if (!exchange_query(exchange, (const char *const[]){"since", NULL}, &text) ||
-        !exchange_read_time(exchange, "since", text, &since_ms))
-        return;
-    cJSON *tree = cJSON_CreateObject();
-    json_add_number(tree, "time_seconds", floor((double)clock_wall_ms() / 1000));
-    cJSON_AddItemToObject(tree, "columns", recent_readings_columns_to_json());
-    cJSON *list = cJSON_AddArrayToObject(tree, "history");
-    for (const struct card *card = exchange->site->view->monitor->cards; card; card = card->next) {
-        cJSON *entry = json_append_object(list);
-        json_add_text(entry, "device", device_card(card->device)->id);
-        cJSON_AddItemToObject(entry, "rows", recent_readings_to_json(&card->recent, since_ms));
-    }
-    reply_json(exchange, MHD_HTTP_OK, tree, NULL);
 }
 
 static bool read_pause(struct exchange *exchange, double *seconds, struct error *error)

@@ -118,6 +118,7 @@ void event_log_add(struct event_log *log, const struct event *event)
     copy->last_ms = event->time_ms;
     copy->change = ++log->changes;
     copy->next = NULL;
+    log->last_addition = copy->change;
     *end = copy;
     log->count++;
     if (log->on_new)

@@ -65,6 +65,7 @@ struct event_log {
     struct event *first;
     size_t count;
     uint64_t changes;
+    uint64_t last_addition; /* the count of changes at the last event that was not folded */
     uint64_t stored_changes;
     void (*on_new)(const struct event *event); /* not for one that is folded; may be NULL */
 };

@@ -1,15 +1,11 @@
 #include "model/recent_readings.h"
 
-#include "base/buffer.h"
 #include "base/mem.h"
 
 #include <inttypes.h>
 #include <math.h>
 
-enum {
-    STEP_MS = 2000
-};
-
+/* The history stores them in this order. */
 static const struct {
     const char *name;
     enum metric metric;
@@ -21,18 +17,21 @@ static const struct {
     {"power_watts", METRIC_POWER},
     {"clock_hertz", METRIC_CLOCK, "graphics"},
     {"memory_clock_hertz", METRIC_CLOCK, "memory"},
+    {"memory_temperature_celsius", METRIC_TEMPERATURE, "memory"},
 };
 
 void recent_readings_add(struct recent_readings *recent, const struct reading *reading,
                          int64_t wall_ms)
 {
-    if (recent->added &&
-        recent->points[(recent->added - 1) % RECENT_POINTS].wall_ms / STEP_MS == wall_ms / STEP_MS)
+    int64_t time_s = wall_ms / 1000;
+    if (recent->added && recent->points[(recent->added - 1) % RECENT_SECONDS].time_s == time_s)
         return;
-    struct recent_readings_point *point = &recent->points[recent->added++ % RECENT_POINTS];
-    point->wall_ms = wall_ms;
-    for (size_t i = 0; i < RECENT_COLUMNS; i++)
+    struct recent_point *point = &recent->points[recent->added++ % RECENT_SECONDS];
+    *point = (struct recent_point){.time_s = time_s};
+    for (size_t i = 0; i < RECENT_COLUMNS; i++) {
         point->values[i] = reading_get(reading, columns[i].metric, columns[i].label);
+        point->is_unstored |= !isnan(point->values[i]);
+    }
 }
 
 cJSON *recent_readings_columns_to_json(void)
@@ -44,22 +43,32 @@ cJSON *recent_readings_columns_to_json(void)
     return names;
 }
 
-/* Written as text, since a tree of 80 cards' numbers would hold up the loop. */
 cJSON *recent_readings_to_json(const struct recent_readings *recent, int64_t since_ms)
 {
-    struct buffer text = {0};
-    buffer_add(&text, "[");
-    for (size_t at = recent->added - MIN(recent->added, RECENT_POINTS); at < recent->added; at++) {
-        const struct recent_readings_point *point = &recent->points[at % RECENT_POINTS];
-        if (point->wall_ms / 1000 <= since_ms / 1000)
-            continue;
-        buffer_printf(&text, "%s[%" PRId64, text.length > 1 ? "," : "", point->wall_ms / 1000);
-        for (size_t i = 0; i < RECENT_COLUMNS; i++)
-            buffer_printf(&text, isnan(point->values[i]) ? ",null" : ",%.4g", point->values[i]);
-        buffer_add(&text, "]");
+    struct buffer rows = {0};
+    int64_t last_stretch = -1;
+    for (size_t at = recent->added - MIN(recent->added, RECENT_SECONDS); at < recent->added; at++) {
+        const struct recent_point *point = &recent->points[at % RECENT_SECONDS];
+        int64_t stretch = point->time_s / RECENT_ROW_SECONDS;
+        if (stretch != last_stretch && point->time_s > since_ms / 1000)
+            reading_rows_add(&rows, point->time_s, point->values);
+        last_stretch = stretch;
     }
-    buffer_add(&text, "]");
-    cJSON *rows = cJSON_CreateRaw(text.data);
-    buffer_free(&text);
-    return rows;
+    return reading_rows_take(&rows);
+}
+
+void reading_rows_add(struct buffer *rows, int64_t time_s, const double values[RECENT_COLUMNS])
+{
+    buffer_printf(rows, "%s[%" PRId64, rows->length ? "," : "[", time_s);
+    for (size_t i = 0; i < RECENT_COLUMNS; i++)
+        buffer_printf(rows, isnan(values[i]) ? ",null" : ",%.4g", values[i]);
+    buffer_add(rows, "]");
+}
+
+cJSON *reading_rows_take(struct buffer *rows)
+{
+    buffer_add(rows, rows->length ? "]" : "[]");
+    cJSON *array = cJSON_CreateRaw(rows->data);
+    buffer_free(rows);
+    return array;
 }

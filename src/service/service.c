@@ -45,6 +45,7 @@ void service_update(void *context)
         inventory_rebuild(service);
     health_step(service);
     checks_step(service);
+    notifier_step(&service->notifier);
     store_sync_send(&service->sync);
     view->queue_length = queue_length(&service->queue);
     view->version++;
@@ -65,12 +66,15 @@ static void connect_parts(struct service *service)
     service->sync = (struct store_sync){.loop = loop,
                                         .settings = settings,
                                         .queue = &service->queue,
+                                        .subjects = &service->subjects,
                                         .on_change = service_update_soon,
                                         .on_load = inventory_on_change,
                                         .describe_faults = health_describe_faults,
                                         .context = service};
     service->sync.events.on_new =
         settings->owner_kind == OWNER_DAEMON ? health_log_event : health_log_fault;
+    service->notifier =
+        (struct notifier){.loop = loop, .settings = settings, .events = &service->sync.events};
     service->monitor = (struct monitor){.loop = loop,
                                         .settings = settings,
                                         .on_inventory_change = inventory_on_change,
@@ -113,7 +117,8 @@ struct service *service_start(struct loop *loop, const struct settings *settings
                                           .catalogue = catalogue,
                                           .inventory = &service->inventory,
                                           .monitor = &service->monitor,
-                                          .store_trouble = &service->sync.trouble};
+                                          .store_trouble = &service->sync.trouble,
+                                          .started_ms = clock_wall_ms()};
     service->queue.capacity = (size_t)settings->queue_size;
     char *confinement = confinement_describe(settings->sysfs_root);
     service->is_confined = confinement[0];
@@ -207,6 +212,7 @@ void service_stop(struct service *service)
     monitor_stop(&service->monitor);
     scheduler_stop_engines(&service->scheduler, false);
     service_update(service);
+    service_flush(service); /* for the latest readings */
 
     struct loop_timer limit = {0};
     loop_start_timer(loop, &limit, STOP_LIMIT_MS);
@@ -229,6 +235,7 @@ void service_free(struct service *service)
     inventory_clear(&service->inventory);
     monitor_free(&service->monitor);
     probes_free(&service->probes);
+    notifier_free(&service->notifier);
     store_sync_free(&service->sync);
     for (struct job *job = service->queue.first, *next = NULL; job; job = next) {
         next = job->next;

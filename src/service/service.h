@@ -22,6 +22,7 @@ struct service_view {
     bool ready;   /* that has been so once, or five seconds have passed */
     bool stopping;
     size_t queue_length;
+    int64_t started_ms;      /* wall clock */
     int64_t paused_until_ms; /* wall clock; 0 if there is no pause */
     uint64_t jobs_ended[JOB_STATE_COUNT];
     uint64_t results[RESULT_STATUS_COUNT];

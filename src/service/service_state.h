@@ -1,6 +1,7 @@
 /* The service's members, and what its own files share. For src/service alone. */
 #pragma once
 
+#include "service/notifier.h"
 #include "service/probes.h"
 #include "service/scheduler.h"
 #include "service/service.h"
@@ -30,6 +31,7 @@ struct service {
     struct subjects subjects;
     struct queue queue;
     struct store_sync sync;
+    struct notifier notifier;
     struct monitor monitor;
     struct probes probes;
     struct scheduler scheduler;

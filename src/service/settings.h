@@ -42,6 +42,10 @@ struct settings {
     char *system_dir;
     double history_size;
     double history_age_s;
+    double readings_age_s;
+
+    char *event_command; /* "" for none */
+    double event_timeout_s;
 
     double expected_gpus;
     double tolerance;

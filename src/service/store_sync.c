@@ -3,12 +3,15 @@
 #include "base/clock.h"
 #include "base/mem.h"
 #include "health/findings.h"
+#include "service/samples.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 enum {
     TICK_MS = 1000,
+    SAMPLES_PERIOD_MS = 10000,
+    READINGS_AGE_IN_MEMORY_S = 3600,
     MAX_QUERIES = 2, /* in a batch, as each answer may take megabytes until it is sent */
 };
 
@@ -73,6 +76,16 @@ static struct query *take_queries(struct store_sync *sync)
     return first;
 }
 
+/* Each write takes whole pages, so samples wait unless somebody needs them on disk. */
+static bool are_samples_due(const struct store_sync *sync, const struct batch *batch)
+{
+    bool is_due = batch->events || batch->is_awaited ||
+                  clock_now_ms() - sync->samples_sent_ms >= SAMPLES_PERIOD_MS;
+    for (const struct query *query = batch->queries; query; query = query->next)
+        is_due |= query->kind == QUERY_READINGS;
+    return is_due && sync->state == SYNC_READ && !is_in_trouble(sync);
+}
+
 static bool has_work(const struct store_sync *sync)
 {
     return sync->is_wanted || sync->tick_due || sync->asked || has_news(sync);
@@ -97,6 +110,10 @@ static void send_batch(void *context)
         batch->queries = take_queries(sync);
     }
     batch->is_awaited = sync->is_wanted;
+    if (are_samples_due(sync, batch)) {
+        samples_collect(sync->subjects, batch);
+        sync->samples_sent_ms = clock_now_ms();
+    }
     sync->tick_due = false;
     sync->is_wanted = is_first;
     sync->batches_sent++;
@@ -261,7 +278,10 @@ void store_sync_start(struct store_sync *sync)
                                     .system_stem = settings->system_stem,
                                     .is_daemon = settings->owner_kind == OWNER_DAEMON,
                                     .max_jobs = (int64_t)settings->history_size,
-                                    .max_age_ms = (int64_t)(settings->history_age_s * 1000)};
+                                    .max_age_ms = (int64_t)(settings->history_age_s * 1000),
+                                    .readings_age_s = settings->state_stem[0]
+                                                          ? (int64_t)settings->readings_age_s
+                                                          : READINGS_AGE_IN_MEMORY_S};
     sync->store = store_start(sync->loop, &options, take_batch, sync);
     tick(sync);
 }
@@ -275,6 +295,7 @@ struct query *store_sync_ask(struct store_sync *sync, const struct query *questi
 {
     struct query *query = mem_alloc(sizeof *query);
     *query = *question;
+    query->holders = mem_strdup(question->holders);
     /* One job is a small answer that a 202 may hang on, so it goes before the pages. */
     struct query **place = &sync->asked;
     while (*place && (query->kind != QUERY_JOB || (*place)->kind == QUERY_JOB))
@@ -289,6 +310,7 @@ void store_sync_forget(struct query *query)
 {
     if (query && query->delivered) {
         cJSON_Delete(query->answer);
+        free(query->holders);
         free(query);
     } else if (query) {
         query->abandoned = true;

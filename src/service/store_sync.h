@@ -1,7 +1,8 @@
-/* Keeps the store in step with the owner's jobs, events and ledger, and passes questions to it. An
- * answer never shows what a crash could take back, unless the store cannot be written. */
+/* Keeps the store in step with the owner's jobs, events, readings and ledger, and passes questions
+ * to it. An answer never shows what a crash could take back, unless the store cannot be written. */
 #pragma once
 
+#include "health/inputs.h"
 #include "model/problem.h"
 #include "model/queue.h"
 #include "service/settings.h"
@@ -11,6 +12,7 @@ struct store_sync {
     struct loop *loop;
     const struct settings *settings;
     struct queue *queue;
+    const struct subjects *subjects;
     loop_callback *on_change; /* in the trouble or a job's being held, or an answer has come */
     loop_callback *on_load;   /* the ledger has been replaced */
     /* The first line of the copy of the faults, which the caller frees; NULL if it is too early. */
@@ -36,6 +38,7 @@ struct store_sync {
     uint64_t sent_ledger_changes;
     uint64_t sent_event_changes;
     uint64_t copied_changes; /* the ledger's count when its faults were last copied */
+    int64_t samples_sent_ms; /* monotonic */
     struct loop_timer tick;
     struct loop_timer soon;
 };

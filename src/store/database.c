@@ -103,6 +103,13 @@ const char *database_text(sqlite3_stmt *rows, int column)
     return text ? (const char *)text : "";
 }
 
+void database_set_durable(struct database *database, bool is_durable)
+{
+    const char *sql = is_durable ? "PRAGMA synchronous = FULL" : "PRAGMA synchronous = NORMAL";
+    if (database->handle)
+        database_note(database, sqlite3_exec(database->handle, sql, NULL, NULL, NULL));
+}
+
 void database_finish(struct database *database)
 {
     database_run(database, "COMMIT", "");

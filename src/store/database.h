@@ -49,5 +49,9 @@ int64_t database_run(struct database *database, const char *sql, const char *typ
 /* A column, never NULL. */
 const char *database_text(sqlite3_stmt *rows, int column);
 
+/* Whether commits wait for the disk. Those that do not outlast a crash of ours, but maybe not one
+ * of the machine. This works after a failure too. */
+void database_set_durable(struct database *database, bool is_durable);
+
 /* Commits, or after a failure rolls back. */
 void database_finish(struct database *database);

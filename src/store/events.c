@@ -47,20 +47,15 @@ void events_answer_page(struct database *database, struct query *query)
     if (query->id[0])
         before = database_run(database, "SELECT number FROM events WHERE id = ?", "t", query->id);
     query->state = before ? QUERY_ANSWERED : QUERY_UNKNOWN_ID;
-    if (before && query->device_id[0] && !query->device_exists &&
-        !database_run(database,
-                      "SELECT 1 FROM events WHERE device = ?1 OR uuid = ?1 OR serial = ?1", "t",
-                      query->device_id))
-        query->state = QUERY_UNKNOWN_DEVICE;
-    if (query->state != QUERY_ANSWERED)
+    if (!before)
         return;
     sqlite3_stmt *rows =
         columns_prepare(database, event_columns,
                         "SELECT @ FROM events WHERE number < ?1 AND ?3 IN ('', kind)"
-                        "  AND (?2 = '' OR device = ?2 OR uuid = ?2 OR serial = ?2)"
+                        "  AND (?2 IS NULL OR holder IN (SELECT value FROM json_each(?2)))"
                         "  AND last_ms >= ?4 AND (?5 = 0 OR time_ms <= ?5) ORDER BY number DESC");
     sqlite3_bind_int64(rows, 1, before);
-    sqlite3_bind_text(rows, 2, query->device_id, -1, SQLITE_STATIC);
+    sqlite3_bind_text(rows, 2, query->holders, -1, SQLITE_STATIC);
     sqlite3_bind_text(rows, 3, query->state_name, -1, SQLITE_STATIC);
     sqlite3_bind_int64(rows, 4, query->since_ms);
     sqlite3_bind_int64(rows, 5, query->until_ms);

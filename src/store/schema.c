@@ -93,6 +93,23 @@ static const char format_2_events[] =
     "  code TEXT, message TEXT, actor TEXT, note TEXT);"
     "CREATE INDEX events_by_kind ON events (kind, number);";
 
+#define SENSOR_COLUMNS(columns_of) \
+    columns_of("utilization") columns_of("memory_used") columns_of("temperature") \
+    columns_of("power") columns_of("clock") columns_of("memory_clock") \
+    columns_of("memory_temperature")
+#define VALUE(name) name " REAL,"
+#define EXTREMES(name) name "_least REAL," name "_greatest REAL,"
+
+static const char format_2_readings[] =
+    /* A row has the means of a card's `samples` in one step. With a step of 1 it is one sample,
+     * and has no extremes. All cards' rows of one time are together, so a write takes few pages. */
+    "CREATE TABLE readings (step_s INTEGER, time_s INTEGER, holder TEXT, samples INTEGER,"
+    SENSOR_COLUMNS(VALUE) SENSOR_COLUMNS(EXTREMES)
+    "  PRIMARY KEY (step_s, time_s, holder)) WITHOUT ROWID;"
+    "CREATE TABLE fault_readings (event INTEGER REFERENCES events ON DELETE CASCADE,"
+    "  time_s INTEGER," SENSOR_COLUMNS(VALUE) "PRIMARY KEY (event, time_s)) WITHOUT ROWID;"
+    "CREATE INDEX raised_by_time ON events (time_ms) WHERE kind = 'raised';";
+
 #define RECORD_TABLE(name, columns)                                                                \
     "CREATE TABLE " name " (holder TEXT, key TEXT, " columns ", PRIMARY KEY (holder, key));"
 #define CAUSE "cause TEXT, cause_value REAL, cause_most REAL, old_driver TEXT, new_driver TEXT"
@@ -172,6 +189,7 @@ void schema_upgrade(struct database *database)
     database_execute(database, format_2_jobs);
     database_execute(database, format_2_runs);
     database_execute(database, format_2_events);
+    database_execute(database, format_2_readings);
     database_execute(database, format_2_records);
     records_write(database, &ledger);
     struct event *events = format1_make_events(&ledger);

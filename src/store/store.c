@@ -6,6 +6,7 @@
 #include "store/events.h"
 #include "store/fault_file.h"
 #include "store/jobs.h"
+#include "store/readings.h"
 #include "store/records.h"
 #include "store/schema.h"
 #include "store/tidying.h"
@@ -92,15 +93,18 @@ static void write_batch(struct store *store, const struct batch *batch)
     }
 }
 
-static void answer(struct database *database, struct query *query, const struct trouble *earlier)
+static void answer(struct store *store, struct query *query, const struct trouble *earlier)
 {
+    struct database *database = &store->database;
     static void (*const answerers[])(struct database *,
                                      struct query *) = {[QUERY_JOB] = jobs_answer_one,
                                                         [QUERY_JOBS] = jobs_answer_page,
                                                         [QUERY_RESULTS] = jobs_answer_results,
                                                         [QUERY_EVENTS] = events_answer_page};
     bool is_current = database->format == CURRENT_FORMAT;
-    if (is_current)
+    if (is_current && query->kind == QUERY_READINGS)
+        readings_answer(database, query, store->options.readings_age_s);
+    else if (is_current)
         answerers[query->kind](database, query);
     if (is_current && database_ok(database))
         return;
@@ -138,11 +142,13 @@ static void perform(struct store *store, struct batch *batch)
     write_batch(store, batch);
     move_on(database, &batch->trouble);
     batch->written = batch->trouble.kind == TROUBLE_NONE;
+    if (batch->written)
+        readings_write(database, batch, store->options.readings_age_s);
     if (batch->tidy && batch->written)
         tidying_drop_old_jobs(database, &store->options, &store->clock);
     move_on(database, &batch->trouble);
     for (struct query *query = batch->queries; query; query = query->next)
-        answer(database, query, &batch->trouble);
+        answer(store, query, &batch->trouble);
     move_on(database, &batch->trouble);
 }
 
@@ -224,6 +230,7 @@ void batch_free(struct batch *batch)
     }
     event_list_free(batch->events);
     ledger_free(&batch->records);
+    free(batch->samples);
     free(batch->fault_line);
     ledger_free(&batch->faults);
     ledger_free(&batch->loaded.history);

@@ -1,10 +1,11 @@
-/* The history on disk: jobs, events and the ledger, in SQLite. The state directory's owner is its
- * only writer. A thread of its own does all the waiting, one batch at a time. */
+/* The history on disk: jobs, events, readings and the ledger, in SQLite. The state directory's
+ * owner is its only writer. A thread of its own does all the waiting, one batch at a time. */
 #pragma once
 
 #include "base/loop.h"
 #include "model/event.h"
 #include "model/ledger.h"
+#include "model/recent_readings.h"
 #include "store/query.h"
 
 /* The text must outlive the store. A stem is a path to which ".db" and ".faults" are added. */
@@ -14,6 +15,13 @@ struct store_options {
     bool is_daemon;
     int64_t max_jobs;
     int64_t max_age_ms;
+    int64_t readings_age_s;
+};
+
+/* One card's readings at one time. */
+struct sample {
+    char holder[HOLDER_SIZE];
+    struct recent_point point;
 };
 
 /* What was on disk. */
@@ -32,6 +40,8 @@ struct batch {
     struct job_snapshot *jobs;
     struct event *events;
     struct ledger records;
+    struct sample *samples; /* these come after that transaction, in one of their own */
+    size_t sample_count;
     char *fault_line; /* if it is not NULL, these two replace the copy of the faults */
     struct ledger faults;
     bool tidy;
