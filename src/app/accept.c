@@ -1,8 +1,9 @@
 /* clvitals accept: the steps of the test, and how they share the time. */
 #include "app/acceptance.h"
-#include "app/client.h"
+#include "app/report_file.h"
 
 #include "base/clock.h"
+#include "base/log.h"
 #include "base/mem.h"
 #include "base/text.h"
 #include "base/units.h"
@@ -38,6 +39,7 @@ static const struct step {
 
 struct test {
     struct client *client;
+    struct report_file report; /* with no path, none is wanted */
     struct acceptance_evidence evidence;
     double start_s;
     struct buffer device_ids; /* of those that the first check could run on */
@@ -259,6 +261,29 @@ static void print_outcome(const struct invocation *invocation, const cJSON *outc
     free(text);
 }
 
+static void write_preface(struct document *document, const cJSON *report)
+{
+    document_heading(document, 1, "Acceptance test");
+    acceptance_write(document, json_member(report, "acceptance"));
+}
+
+static bool write_report(const struct test *test, const cJSON *outcome, struct error *error)
+{
+    struct buffer ids = {0};
+    const cJSON *card = NULL;
+    cJSON_ArrayForEach (card, json_member(outcome, "cards"))
+        buffer_add_item(&ids, ",", json_text(card, "id"));
+    struct response response = report_file_fetch(test->client, ids.data);
+    buffer_free(&ids);
+    *error = response.error;
+    if (!error->code) {
+        cJSON_AddItemToObject(response.json, "acceptance", cJSON_Duplicate(outcome, true));
+        report_file_write(&test->report, response.json, write_preface, error);
+    }
+    response_free(&response);
+    return !error->code;
+}
+
 static int test_and_conclude(struct test *test)
 {
     const struct invocation *invocation = test->client->invocation;
@@ -274,6 +299,11 @@ static int test_and_conclude(struct test *test)
     cJSON *outcome = acceptance_conclude(&test->evidence);
     int status = text_find(acceptance_result_names, json_text(outcome, "result"));
     print_outcome(invocation, outcome);
+    struct error error;
+    if (test->report.path && !write_report(test, outcome, &error)) {
+        log_line("the report was not written: %s", error.message);
+        status = status == ACCEPTANCE_PASS ? ACCEPTANCE_INCOMPLETE : status;
+    }
     cJSON_Delete(outcome);
     return status;
 }
@@ -293,7 +323,8 @@ static int run_accept(struct invocation *invocation)
     struct client client;
     struct test test = {.client = &client, .start_s = clock_now_s()};
     struct error error;
-    if (!read_duration(command_option(invocation, "duration"), &test.evidence.duration_s, &error))
+    if (!read_duration(command_option(invocation, "duration"), &test.evidence.duration_s, &error) ||
+        !report_file_choose(&test.report, command_option(invocation, "report"), NULL, &error))
         return command_fail(invocation, &error, EXIT_USAGE);
     test.evidence.steps = cJSON_CreateArray();
     test.evidence.events = cJSON_CreateArray();
@@ -316,12 +347,13 @@ const struct command accept_command = {
     .options =
         (const struct command_option[]){
             {"duration", "D", "How long the whole test takes, from 1s to 24h. The default is 10m."},
+            {"report", "FILE", "Also write a report, as text, JSON or HTML by the file's ending."},
             {"device", "D", "Test only these devices."},
             {"force", NULL, "Also load a card for which no sensor shows whether it is in use."},
             {0},
         },
     .exit_status =
         "0 if all pass, 1 if any card or the machine fails, and 2 if not all was tested.",
-    .example = "clvitals accept --duration 30m",
+    .example = "clvitals accept --duration 30m --report accepted.html",
     .run = run_accept,
 };

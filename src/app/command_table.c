@@ -9,6 +9,7 @@ extern const struct command bench_command;
 extern const struct command check_command;
 extern const struct command clear_command;
 extern const struct command info_command;
+extern const struct command report_command;
 extern const struct command serve_command;
 
 // clang-format off
@@ -17,6 +18,7 @@ const struct command *const commands[] = {
     &info_command,
     &check_command,
     &accept_command,
+    &report_command,
     &bench_command,
     &baselines_command,
     &clear_command,

@@ -93,7 +93,8 @@ static struct diagnosis *add_device(struct verdict *verdict, const struct health
         char slot[HOLDER_SIZE];
         record_slot_holder(diagnosis->known->identity.device_id, slot);
         pile_add_held(&pile, inputs->ledger, holder);
-        pile_add_held(&pile, inputs->ledger, slot);
+        if (diagnosis->known->presence != PRESENCE_REMOVED)
+            pile_add_held(&pile, inputs->ledger, slot);
     }
     hold(diagnosis, &pile);
     return diagnosis;
@@ -237,6 +238,15 @@ struct verdict verdict_reach(const struct health_inputs *inputs, struct verdict_
     }
     if (verdict.status != HEALTH_FAULTY && (may_hide_fault || !has_device))
         verdict.status = HEALTH_UNKNOWN;
+    return verdict;
+}
+
+struct verdict verdict_reach_card(const struct health_inputs *inputs, const char *holder)
+{
+    struct verdict verdict = {.state_dir = inputs->state_dir};
+    const struct subject *subject = subjects_find_holder(inputs->subjects, holder);
+    add_device(&verdict, inputs, known_card_find(inputs->ledger, holder)->identity.device_id,
+               holder, subject && has_evidence(inputs, subject) ? HEALTH_HEALTHY : HEALTH_UNKNOWN);
     return verdict;
 }
 

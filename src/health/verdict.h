@@ -45,6 +45,8 @@ struct verdict {
 
 /* Valid until the inputs next change. */
 struct verdict verdict_reach(const struct health_inputs *inputs, struct verdict_scope scope);
+/* On one known card alone, even one that has been removed. It has no machine and no status. */
+struct verdict verdict_reach_card(const struct health_inputs *inputs, const char *holder);
 void verdict_free(struct verdict *verdict);
 
 /* Whether the machine has a GPU, or should have one. */

@@ -44,16 +44,18 @@ bool card_choice_read(struct exchange *exchange, const char *selector, cJSON **h
     struct health_inputs inputs = service_health_inputs(exchange->site->service);
     cJSON *chosen = cJSON_CreateArray();
     bool is_all = !selector;
+    bool is_in_path = selector == exchange->id;
     for (char item[NAME_SIZE]; selector && inventory_next_selector(&selector, item);) {
         if (strcasecmp(item, "all") == 0) {
             is_all = true;
         } else if (strcasecmp(item, "machine") == 0) {
             add_holder(chosen, "");
         } else if (!add_present(&inputs, item, chosen) && !add_known(inputs.ledger, item, chosen)) {
-            reply_failure(exchange, MHD_HTTP_BAD_REQUEST, "invalid_parameter",
-                          "?device: there is no device '%.64s', and the history knows of none; use "
+            reply_failure(exchange, is_in_path ? MHD_HTTP_NOT_FOUND : MHD_HTTP_BAD_REQUEST,
+                          is_in_path ? "not_found" : "invalid_parameter",
+                          "%sthere is no device '%.64s', and the history knows of none; use "
                           "an index, PCI address, UUID, serial or id",
-                          item);
+                          is_in_path ? "" : "?device: ", item);
             cJSON_Delete(chosen);
             return false;
         }

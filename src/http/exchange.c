@@ -62,6 +62,7 @@ void exchange_end(struct exchange *exchange)
 {
     buffer_free(&exchange->body);
     service_forget(exchange->query);
+    report_draft_free(exchange->report);
     if (exchange->check)
         service_check_end(exchange->site->service, exchange->check);
 }

@@ -63,8 +63,9 @@ struct exchange {
     uint64_t ticket; /* from service_flush() */
     size_t removed;
     struct usage_filter usage_filter;
-    struct query *query; /* owned */
-    struct check *check; /* owned */
+    struct query *query;         /* owned */
+    struct check *check;         /* owned */
+    struct report_draft *report; /* owned */
 };
 
 /* True if the route is to return without a reply: it is called again when the condition holds, or
@@ -83,6 +84,9 @@ struct query *exchange_ask(struct exchange *exchange, const struct query *questi
 
 /* Frees what the exchange owns. */
 void exchange_end(struct exchange *exchange);
+
+/* routes_report.c. NULL does nothing. */
+void report_draft_free(struct report_draft *draft);
 
 /* NULL if the request has none. */
 const char *exchange_header(const struct exchange *exchange, const char *name);

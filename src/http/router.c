@@ -46,6 +46,7 @@ static const struct route {
     {"GET", "/health", get_health, NEED_INVENTORY},
     {"DELETE", "/health/{id}", delete_health, NEED_INVENTORY, PRIVILEGE_OPERATOR},
     {"GET", "/events", get_events, NEED_INVENTORY},
+    {"GET", "/report/{id}", get_report, NEED_INVENTORY},
     {"GET", "/baselines", get_baselines, NEED_INVENTORY},
     {"DELETE", "/baselines/{id}", delete_baselines, NEED_INVENTORY, PRIVILEGE_OPERATOR},
     {"GET", "/openapi.json", get_openapi, NEED_NOTHING},

@@ -24,6 +24,9 @@ route_handler get_sensors, post_pause;
 /* routes_readings.c */
 route_handler get_sensor_history;
 
+/* routes_report.c */
+route_handler get_report;
+
 /* routes_commands.c */
 route_handler get_owner, get_inventory;
 

@@ -19,6 +19,8 @@ const char *const format_names[] = {"text", "json", "html", NULL};
 static const char html_head[] =
     "<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
     "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+    "<meta http-equiv=\"Content-Security-Policy\"\n"
+    "  content=\"default-src 'none'; style-src 'unsafe-inline'\">\n"
     "<style>\n"
     ":root { color-scheme: light dark; font: 15px/1.45 system-ui, sans-serif }\n"
     "body { max-width: 62rem; margin: 2rem auto; padding: 0 1rem }\n"
@@ -30,6 +32,7 @@ static const char html_head[] =
     "table { border-collapse: collapse; margin: .5rem 0; font-variant-numeric: tabular-nums }\n"
     "th, td { padding: .2rem 1rem .2rem 0; text-align: left; vertical-align: top;\n"
     "  border-bottom: 1px solid #8884 }\n"
+    "td:first-child { white-space: nowrap }\n"
     "figure { margin: .5rem 0; max-width: 40rem; break-inside: avoid }\n"
     "svg { background: #8881 } path { fill: none; stroke: #2a7de1; stroke-width: 1.5;\n"
     "  stroke-linecap: round } line { stroke: #d33 }\n"
@@ -136,6 +139,13 @@ void document_pair(struct document *document, const char *name, const char *form
     buffer_free(&lead);
 }
 
+void document_command(struct document *document, const char *name, const char *command)
+{
+    /* Backquotes keep plain text from breaking the line. */
+    if (command[0])
+        document_pair(document, name, document->is_html ? "%s" : "`%s`", command);
+}
+
 static void add_html_table(struct buffer *html, const struct table *table)
 {
     size_t count = 0;
@@ -184,7 +194,7 @@ void document_chart(struct document *document, const struct chart *chart)
     struct buffer *html = &document->text;
     buffer_add(html, "<figure><figcaption>");
     add_escaped(html, chart->title);
-    buffer_printf(html, ": from %.4g to %.4g</figcaption>\n", least, greatest);
+    buffer_printf(html, ": least %.0f, greatest %.0f</figcaption>\n", least, greatest);
     buffer_printf(html, "<svg viewBox=\"0 0 %d %d\"><path d=\"", CHART_WIDTH, CHART_HEIGHT);
     for (size_t i = 0; i < chart->count; i++) {
         bool continues = i && !isnan(chart->values[i - 1]);

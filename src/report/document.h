@@ -33,6 +33,9 @@ void document_paragraph(struct document *document, const char *format, ...)
 void document_pair(struct document *document, const char *name, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
+/* The same for a command that is to be copied. */
+void document_command(struct document *document, const char *name, const char *command);
+
 /* Empties the table. One with no rows is left out. */
 void document_table(struct document *document, struct table *table);
 

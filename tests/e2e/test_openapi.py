@@ -86,7 +86,8 @@ class OpenApi(SensorTest):
         call("POST", "/bench", 403, body={"force": True})
         call("POST", "/bench", 413, body=" " * 70000)
         for route, target in [("/platforms/{id}", "fake"), ("/devices/{id}", GPU),
-                              ("/jobs/{id}", done), ("/assets/{id}", "main.js")]:
+                              ("/jobs/{id}", done), ("/assets/{id}", "main.js"),
+                              ("/report/{id}", "all")]:
             call("GET", route, 200, target)
             call("GET", route, 404, "nothing")
         for route in ("/platforms", "/devices", "/sensors", "/metrics", "/workloads", "/healthz",

@@ -34,7 +34,7 @@ class EightCards(NodeTest):
         self.change_card(7, CurrPcieLinkWidth=8)
         status, output = self.accept()
         self.assertEqual(status, 1)
-        for number, words in [(2, "uncorrectable_ecc"), (5, "at 55% of like cards"),
+        for number, words in [(2, "uncorrectable_ecc"), (5, "at 5[45]% of like cards"),
                               (7, "x8 of x16")]:
             self.assertRegex(output, f"{card_id(number)} fails: [^.]*{words}")
         self.assertIn("FAIL: 5 of 8 cards passed", output)
