@@ -38,12 +38,25 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: '{{ or $labels.device "A card" }} on {{ $labels.instance }} is lost or silent'
+          # These are looked up and are no labels, so a message that changes starts no new alert.
+          message: &message >-
+            {{ range query (printf "topk(1, clvitals_health_reason_info{instance=%q, device=%q, code=~%q})"
+            $labels.instance $labels.device (or $labels.code "card_lost|missing_gpus")) }}{{ .Labels.message }}{{ end }}
+          action: &action >-
+            {{ range query (printf "topk(1, clvitals_health_reason_info{instance=%q, device=%q, code=~%q})"
+            $labels.instance $labels.device (or $labels.code "card_lost|missing_gpus")) }}{{ .Labels.action }}{{ end }}
+          serial: &serial >-
+            {{ range query (printf "topk(1, {__name__=~'clvitals_(health_reason|device)_info', instance=%q, device=%q})"
+            $labels.instance $labels.device) }}{{ .Labels.serial }}{{ end }}
 
       - alert: ClvitalsCardFaulty
         expr: clvitals_health_reason{status="faulty", code!~"card_lost|missing_gpus"} == 1
         labels: {severity: critical}
         annotations:
           summary: '{{ $labels.device }} on {{ $labels.instance }} is faulty: {{ $labels.code }}'
+          message: *message
+          action: *action
+          serial: *serial
 
       # Within five degrees of the card's own limit, or at 90 where it names none.
       - alert: ClvitalsCardHot
@@ -56,6 +69,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: '{{ $labels.device }} on {{ $labels.instance }} is at {{ $value }} C'
+          serial: *serial
 
       - alert: ClvitalsCardThrottled
         expr: clvitals_health_reason{code="throttled"} == 1
@@ -63,12 +77,18 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: '{{ $labels.device }} on {{ $labels.instance }} is throttled'
+          message: *message
+          action: *action
+          serial: *serial
 
       - alert: ClvitalsCardBelowBaseline
         expr: clvitals_health_reason{code="below_baseline"} == 1
         labels: {severity: warning}
         annotations:
           summary: '{{ $labels.device }} on {{ $labels.instance }} is slower than it was'
+          message: *message
+          action: *action
+          serial: *serial
 
       - alert: ClvitalsCardDegraded
         expr: clvitals_health_reason{status="degraded", code!~"throttled|below_baseline"} == 1
@@ -76,6 +96,9 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: '{{ $labels.device }} on {{ $labels.instance }} is degraded: {{ $labels.code }}'
+          message: *message
+          action: *action
+          serial: *serial
 
       - alert: ClvitalsCardOutlier
         expr: min by (job, instance, device, name) (device:clvitals_benchmark_value:fleet_ratio) < 0.85
@@ -85,6 +108,7 @@ groups:
           summary: >-
             {{ $labels.device }} on {{ $labels.instance }} is at {{ $value | humanizePercentage }}
             of the fleet's median for its model
+          serial: *serial
 
       # Three intervals with no check; with no schedule, a week. A scheduled card that has never had
       # one counts from the daemon's start.
@@ -101,6 +125,7 @@ groups:
         labels: {severity: info}
         annotations:
           summary: '{{ $labels.device }} on {{ $labels.instance }} has had no check for too long'
+          serial: *serial
 
       - alert: ClvitalsHistoryFailing
         expr: clvitals_history_up == 0
@@ -108,3 +133,11 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: clvitals on {{ $labels.instance }} cannot write its history
+
+      # No card is watched during a pause, so one that is forgotten hides every new fault.
+      - alert: ClvitalsPausedTooLong
+        expr: clvitals_paused == 1
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: clvitals on {{ $labels.instance }} has been paused for over an hour

@@ -58,5 +58,8 @@ bool verdict_expects_gpu(const struct health_inputs *inputs);
  * leaves out the devices that do not count for the machine. */
 cJSON *verdict_to_json(const struct verdict *verdict, bool only_counted);
 
+/* Adds the reason's message. */
+void verdict_describe_reason(struct buffer *text, const struct held_reason *held);
+
 /* One line that explains the status, which the caller frees. */
 char *verdict_explain(const struct verdict *verdict);

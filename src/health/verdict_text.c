@@ -10,7 +10,7 @@ enum {
     MOST_CLAUSES = 3 /* in the one line */
 };
 
-static void add_message(struct buffer *text, const struct held_reason *held)
+void verdict_describe_reason(struct buffer *text, const struct held_reason *held)
 {
     describe_finding(text, held->finding);
     if (held->more)
@@ -49,7 +49,7 @@ static void add_reasons(cJSON *object, const struct verdict *verdict,
         struct buffer text = {0};
         json_add_text(entry, "code", reason_codes[finding->reason]);
         json_add_text(entry, "status", health_names[reason_table[finding->reason].status]);
-        add_message(&text, held);
+        verdict_describe_reason(&text, held);
         add_text_member(entry, "message", &text);
         json_add_text(entry, "action", action_names[held->action]);
         hint_write(&text, finding, held->action, &target);
@@ -115,7 +115,7 @@ static void say_reasons(struct clauses *clauses, const struct diagnosis *diagnos
                                   : NULL;
         if (!text)
             continue;
-        add_message(text, held);
+        verdict_describe_reason(text, held);
         buffer_printf(text, " [%s]", reason_codes[reason]);
     }
 }

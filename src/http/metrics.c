@@ -12,17 +12,20 @@
 #include <time.h>
 #include <unistd.h>
 
-static void add_inventory(struct exposition *out, const struct inventory *inventory)
+static void add_inventory(struct exposition *out, const struct service_view *view)
 {
+    const struct inventory *inventory = view->inventory;
     prometheus_family(out, "clvitals_device_info", "gauge", "What a device is. Always 1.");
     for (size_t i = 0; i < inventory->device_count; i++) {
         const struct device *device = inventory->devices[i];
+        const struct card *card = cards_find(view->monitor->cards, device);
         prometheus_series(out,
                           LABELS("device", device->id, "name", device->name, "vendor",
                                  device->vendor, "type", device_type_names[device->type],
                                  "platform", device->platform ? device->platform->id : "",
                                  "driver_version", device->driver_version, "pci_address",
-                                 device->pci_address, "uuid", device->uuid, "same_as",
+                                 device->pci_address, "uuid", device->uuid, "serial",
+                                 card ? card->serial : "", "same_as",
                                  device->same_as ? device->same_as->id : ""),
                           1);
     }
@@ -87,7 +90,7 @@ char *metrics_render(struct service *service, int64_t started_wall_ms)
     struct exposition out = {0};
     const struct service_view *view = service_view(service);
     if (view->ready) { /* before that, ids may change and a driver's silence is no problem */
-        add_inventory(&out, view->inventory);
+        add_inventory(&out, view);
         metrics_add_sensors(&out, view->monitor);
         metrics_add_health(&out, service);
     }

@@ -18,6 +18,23 @@ static void add_reasons(struct exposition *out, const struct diagnosis *diagnosi
     }
 }
 
+static void add_reason_details(struct exposition *out, const struct diagnosis *diagnosis)
+{
+    for (size_t i = 0; i < diagnosis->reason_count; i++) {
+        const struct held_reason *held = &diagnosis->reasons[i];
+        struct buffer message = {0};
+        verdict_describe_reason(&message, held);
+        prometheus_series(out,
+                          LABELS("device", diagnosis->id, "code",
+                                 reason_codes[held->finding->reason], "action",
+                                 action_names[held->action], "serial",
+                                 diagnosis->known ? diagnosis->known->identity.serial : "",
+                                 "message", buffer_text(&message)),
+                          1);
+        buffer_free(&message);
+    }
+}
+
 static void add_status(struct exposition *out, const char *id, enum health status)
 {
     for (enum health each = 0; each < HEALTH_COUNT; each++)
@@ -39,6 +56,12 @@ static void add_verdicts(struct exposition *out, const struct verdict *verdict)
     add_reasons(out, &verdict->machine);
     for (const struct diagnosis *diagnosis = verdict->devices; diagnosis != end; diagnosis++)
         add_reasons(out, diagnosis);
+    /* A family of its own, since a message that changes must not start an alert anew. */
+    prometheus_family(out, "clvitals_health_reason_info", "gauge",
+                      "1, with each reason's action and message, and its card's serial.");
+    add_reason_details(out, &verdict->machine);
+    for (const struct diagnosis *diagnosis = verdict->devices; diagnosis != end; diagnosis++)
+        add_reason_details(out, diagnosis);
     prometheus_family(out, "clvitals_device_check_timestamp_seconds", "gauge",
                       "When the check suite last ran to its end on a device.");
     for (const struct diagnosis *diagnosis = verdict->devices; diagnosis != end; diagnosis++)

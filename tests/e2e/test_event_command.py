@@ -1,4 +1,4 @@
-"""events.command, and the webhook sample."""
+"""Being told: events.command, the webhook sample, and what alerts are made from."""
 import http.server
 import json
 import os
@@ -80,6 +80,29 @@ class EventCommand(SensorTest):
         self.log_kernel(*(xid_line(1, code, "x" * 200) for code in range(200, 1200)))
         eventually(lambda: "too many are waiting" in daemon.output())
         self.assertTrue(self.reading(daemon)["up"])
+
+    def test_a_reload_changes_the_command(self):
+        config = self.dir / "clvitals.conf"
+        config.write_text("[events]\ncommand = true\n")
+        daemon = self.serve("sensors.interval=100ms", options=["--config", config])
+        eventually(lambda: daemon.children("courier"))
+        config.write_text(self.setting().replace("events.", "[events]\n", 1))
+        daemon.process.send_signal(signal.SIGHUP)
+        eventually(lambda: not daemon.children("courier"))
+        self.log_kernel(xid_line(1, 48))
+        self.assertEqual([event["kind"] for event in self.await_told(2)], ["xid", "raised"])
+
+    def test_the_series_for_alerts_have_the_message_action_and_serial(self):
+        self.log_kernel(xid_line(1, 48, 'a"b\\x5c'))
+        daemon = self.watch()
+        reason, = eventually(lambda: daemon.health()["devices"][0]["reasons"])
+        series = daemon.metrics()
+        self.assertIn(f'clvitals_health_reason_info{{device="{GPU}",code="hardware_xid",action="'
+                      f'{reason["action"]}",serial="S1",message={json.dumps(reason["message"])}}}',
+                      series)
+        self.assertTrue(any(name.startswith("clvitals_device_info") and 'serial="S1"' in name
+                            for name in series))
+        self.assertPromtoolClean(daemon)
 
     def test_what_needs_a_shell_is_refused(self):
         done = self.clvitals("baselines", "--set=events.command=cat >file")
