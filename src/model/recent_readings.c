@@ -57,11 +57,42 @@ cJSON *recent_readings_to_json(const struct recent_readings *recent, int64_t sin
     return reading_rows_take(&rows);
 }
 
+/* A comma, and the value to four digits. With printf, this would be most of a query's time. */
+static void add_value(struct buffer *rows, double value)
+{
+    double size = fabs(value);
+    if (value == 0 || !isfinite(value)) {
+        buffer_add(rows, value == 0 ? ",0" : ",null");
+        return;
+    }
+    if (size < 1e-4 || size > 1e15) {
+        buffer_printf(rows, ",%.4g", value);
+        return;
+    }
+    int decimals = 3 - (int)floor(log10(size));
+    long digits = lround(size * pow(10, decimals));
+    char text[32];
+    char *start = text + sizeof text; /* it is written backwards */
+    for (; decimals < 0; decimals++)
+        *--start = '0';
+    for (; decimals > 0 && digits % 10 == 0; decimals--)
+        digits /= 10;
+    for (; digits || decimals >= 0; digits /= 10, decimals--) {
+        *--start = (char)('0' + digits % 10);
+        if (decimals == 1)
+            *--start = '.';
+    }
+    if (value < 0)
+        *--start = '-';
+    *--start = ',';
+    buffer_append(rows, start, (size_t)(text + sizeof text - start));
+}
+
 void reading_rows_add(struct buffer *rows, int64_t time_s, const double values[RECENT_COLUMNS])
 {
     buffer_printf(rows, "%s[%" PRId64, rows->length ? "," : "[", time_s);
     for (size_t i = 0; i < RECENT_COLUMNS; i++)
-        buffer_printf(rows, isnan(values[i]) ? ",null" : ",%.4g", values[i]);
+        add_value(rows, values[i]);
     buffer_add(rows, "]");
 }
 

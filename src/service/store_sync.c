@@ -5,11 +5,13 @@
 #include "health/findings.h"
 #include "service/samples.h"
 
+#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum {
     TICK_MS = 1000,
+    TICKS_BETWEEN_TRIMS = 10,
     SAMPLES_PERIOD_MS = 10000,
     READINGS_AGE_IN_MEMORY_S = 3600,
     MAX_QUERIES = 2, /* in a batch, as each answer may take megabytes until it is sent */
@@ -129,6 +131,9 @@ void store_sync_send(struct store_sync *sync)
 static void tick(void *context)
 {
     struct store_sync *sync = context;
+    /* The C library would keep the memory of a large answer for good. */
+    if (++sync->ticks % TICKS_BETWEEN_TRIMS == 0)
+        malloc_trim(0);
     sync->tick_due = true;
     store_sync_send(sync);
 }

@@ -35,6 +35,7 @@ struct store_sync {
     struct query *asked;
     bool is_wanted; /* a batch is to go even if it has nothing to write */
     bool tick_due;
+    uint64_t ticks;
     uint64_t sent_ledger_changes;
     uint64_t sent_event_changes;
     uint64_t copied_changes; /* the ledger's count when its faults were last copied */

@@ -5,7 +5,7 @@
 #include "store/trouble.h"
 
 enum {
-    MOST_READING_ROWS = 90000 /* at a step that was asked for; a week of 8 cards by the minute */
+    MOST_READING_ROWS = 30000 /* at a step that was asked for; about 5 MB as JSON */
 };
 
 enum query_kind {

@@ -108,7 +108,9 @@ class History(SensorTest):
             self.assertEqual(daemon.metrics()["clvitals_history_up"], 0)
             self.assertEqual(daemon.health()["status"], "unknown")
             self.assertRefused(daemon.request("POST", "/bench", QUICK), 503, "history.db")
-            self.assertRefused(daemon.request("GET", "/jobs"), 503, "history.db")
+            for path in ("/jobs", "/sensors/history?since=1h"):
+                self.assertRefused(daemon.request("GET", path), 503, "history.db")
+            self.assertTrue(daemon.get("/sensors/history")["history"][0]["rows"])
             self.assertEqual(daemon.children("engine"), [])
             bench = self.clvitals("bench", "pi", "n=1000")
             self.assertEqual((bench.returncode, "history.db" in bench.stderr), (0, True))

@@ -1,5 +1,6 @@
 """Readings on disk, and GET /sensors/history."""
 import contextlib
+import random
 import sqlite3
 import statistics
 import time
@@ -84,9 +85,19 @@ class Readings(SensorTest):
                             ("event=1&step=1", "alone"), ("until=soon", "until")]:
             self.assertRefused(daemon.request("GET", f"/sensors/history?{query}"), 400, word)
 
+    def test_values_of_any_size_keep_four_digits(self):
+        daemon = self.start()
+        chance = random.Random(1)
+        values = [0, 1, -1, 0.5, 9.9996, 9999.6, 1000, 0.0001, 1e15, 1e300, -1e-300, *(
+            chance.uniform(-1, 1) * 10 ** chance.randint(-6, 17) for _ in range(389))]
+        fill_readings(self.history, 0.01, lambda card, at: [values[at % 400]] * 7)
+        rows = self.only_card(daemon, "since=13min&until=5min&step=1")["rows"]
+        self.assertEqual({row[0] % 400: row[1] for row in rows},
+                         {place: float(f"{value:.4g}") for place, value in enumerate(values)})
+
     def test_too_many_rows_are_refused(self):
-        reply = self.start(9).request("GET", "/sensors/history?since=7d&step=1min")
-        self.assertRefused(reply, 400, "90000 rows")
+        reply = self.start(3).request("GET", "/sensors/history?since=7d&step=1min")
+        self.assertRefused(reply, 400, "30000 rows")
 
     def test_the_minutes_around_a_fault_stay_with_its_event_and_its_pulled_card(self):
         daemon = self.start()

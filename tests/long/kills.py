@@ -13,7 +13,7 @@ import threading
 import time
 
 from large_history import multiply
-from rig import ROOT, Rig, one_gpu
+from rig import ROOT, Rig, one_gpu, sound_card
 from sick_machine import SETTINGS, SickMachine, compare_replies, read_jobs, read_replies
 
 MIGRATED_JOBS = 10000
@@ -91,10 +91,11 @@ def kill_migrations(kills):
 
 
 def kill_work(kills):
-    accepted, ended, results = set(), {}, {}
+    accepted, ended, results, readings = set(), {}, {}, set()
     with Rig() as rig:
         rig.add_pocl()
         rig.add_driver(one_gpu())
+        rig.add_nvml(sound_card(1))
         for turn in range(kills + 1):
             daemon = rig.serve("history.max_jobs=1e6")
             if turn % 10 == 5 and turn < kills:  # in the middle of its start-up and recovery
@@ -106,6 +107,10 @@ def kill_work(kills):
                 assert all(jobs[job_id] == job for job_id, job in ended.items()), "a job changed"
                 assert all(result in jobs[job_id]["results"]
                            for (job_id, _), result in results.items()), "a result changed"
+                card, = daemon.get("/sensors/history?since=50min&step=1")["history"]
+                times = {row[0] for row in card["rows"]}
+                assert readings <= times, "a reading that was shown as stored is lost"
+                readings = times
                 clients = [threading.Thread(target=keep_busy,
                                             args=(daemon, accepted, ended, results))
                            for _ in range(3 if turn < kills else 0)]
@@ -120,7 +125,8 @@ def kill_work(kills):
             read_format(rig.history)
     cut = sum((job["error"] or {}).get("code") == "interrupted" for job in jobs.values())
     print(f"{kills} kills: {len(accepted)} accepted jobs all kept, {cut} of them cut off; "
-          f"{len(results)} results that were seen are unchanged; the file is sound")
+          f"{len(results)} results and {len(readings)} readings that were seen are unchanged; "
+          "the file is sound")
 
 
 def main():
