@@ -254,6 +254,23 @@ void fdinfo_add_totals(const struct drm_clients *clients, struct reading *out)
         reading_set(out, METRIC_UTILIZATION, NULL, 0);
 }
 
+size_t fdinfo_count_computing(const struct drm_clients *clients)
+{
+    static const double least_share = 0.05; /* above what an idle desktop takes */
+    size_t count = 0;
+    unsigned last_pid = 0;
+    for (size_t at = 0; at < clients->count; at++) {
+        const struct drm_client *client = &clients->items[at];
+        for (size_t i = 0; i < client->engine_count && client->pid != last_pid; i++) {
+            if (client->engines[i].share >= least_share) {
+                last_pid = client->pid;
+                count++;
+            }
+        }
+    }
+    return count;
+}
+
 void fdinfo_add_processes(const struct drm_clients *clients, const char *proc_root,
                           struct card_report *report)
 {

@@ -17,6 +17,7 @@
 enum {
     LIST_PERIOD_MS = 10000,
     SCAN_PERIOD_MS = 5000, /* a scan opens a directory for every process on the machine */
+    GUARD_SCAN_PERIOD_MS = 250,
     FRESH_SPAN_US = 100000,
 };
 
@@ -27,7 +28,7 @@ struct sysfs {
     const struct sampler_options *options;
     struct sysfs_card *cards;
     int64_t list_due_ms;
-    int64_t scan_due_ms;
+    int64_t scanned_ms;
 };
 
 static bool detect_sysfs(const char *sysfs_root)
@@ -182,7 +183,8 @@ static bool needs_clients(const struct sysfs *sysfs, const struct sysfs_card *ca
 static void scan_if_due(struct sysfs *sysfs, const struct look *look)
 {
     bool needed = false;
-    bool is_due = look->kind == LOOK_FRESH || look->now_ms >= sysfs->scan_due_ms;
+    int64_t period_ms = look->kind == LOOK_GUARD ? GUARD_SCAN_PERIOD_MS : SCAN_PERIOD_MS;
+    bool is_due = look->kind == LOOK_FRESH || look->now_ms - sysfs->scanned_ms >= period_ms;
     for (const struct sysfs_card *card = sysfs->cards; card; card = card->next) {
         if (is_meant(card, look) && needs_clients(sysfs, card)) {
             needed = true;
@@ -197,7 +199,7 @@ static void scan_if_due(struct sysfs *sysfs, const struct look *look)
         usleep(FRESH_SPAN_US);
     }
     fdinfo_scan(sysfs->cards, sysfs->options->proc_root);
-    sysfs->scan_due_ms = look->now_ms + SCAN_PERIOD_MS;
+    sysfs->scanned_ms = look->now_ms;
 }
 
 static void send_card(const struct sysfs *sysfs, struct sysfs_card *card, const struct look *look)
@@ -227,12 +229,23 @@ static void send_card(const struct sysfs *sysfs, struct sysfs_card *card, const 
     report_send(&report, look);
 }
 
+static void send_computing(const struct sysfs *sysfs, const struct sysfs_card *card,
+                           const struct look *look)
+{
+    struct card_report report = report_new(look, card->key);
+    size_t count = fdinfo_count_computing(&card->clients);
+    if (card->driver == DRIVER_AMDGPU) {
+        size_t with_queues = kfd_count_computing(sysfs->options->sysfs_root, card->key);
+        count = MAX(count, with_queues);
+    }
+    report.users.computing = (double)count;
+    report_send(&report, look);
+}
+
 static void sample_sysfs(void *state, const struct look *look, struct round_summary *summary)
 {
     (void)summary;
     struct sysfs *sysfs = state;
-    if (look->kind == LOOK_GUARD)
-        return; /* these drivers do not say which of a card's clients compute */
     if (look->kind == LOOK_ROUND && look->now_ms >= sysfs->list_due_ms) {
         list_cards(sysfs);
         sysfs->list_due_ms = look->now_ms + report_period_ms(sysfs->options, LIST_PERIOD_MS);
@@ -242,7 +255,9 @@ static void sample_sysfs(void *state, const struct look *look, struct round_summ
     if (look->kind != LOOK_WATCH)
         scan_if_due(sysfs, look);
     for (struct sysfs_card *card = sysfs->cards; card; card = card->next)
-        if (is_meant(card, look))
+        if (is_meant(card, look) && look->kind == LOOK_GUARD)
+            send_computing(sysfs, card, look);
+        else if (is_meant(card, look))
             send_card(sysfs, card, look);
 }
 

@@ -83,3 +83,9 @@ bool fdinfo_parse(char *text, double now_ns, struct drm_client *client);
 void fdinfo_add_totals(const struct drm_clients *clients, struct reading *out);
 void fdinfo_add_processes(const struct drm_clients *clients, const char *proc_root,
                           struct card_report *report);
+
+/* How many processes have kept one of the card's engines busy between the last two scans. */
+size_t fdinfo_count_computing(const struct drm_clients *clients);
+
+/* How many have a compute queue on an AMD card (kfd.c). */
+size_t kfd_count_computing(const char *sysfs_root, const char *pci_address);

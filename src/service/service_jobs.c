@@ -178,6 +178,18 @@ static bool is_wanted_by_other_job(const struct service *service, const struct r
     return false;
 }
 
+/* Each partition of a card has an engine of its own. */
+static bool has_other_users(const struct service *service, const struct card *card)
+{
+    double ours = 0;
+    for (const struct card_runner *runner = service->scheduler.runners; runner;
+         runner = runner->next) {
+        const struct device *device = inventory_device(&service->inventory, runner->card_id);
+        ours += runner->engine && device && cards_find(service->monitor.cards, device) == card;
+    }
+    return card->computing_now > fmax(ours, 1);
+}
+
 /* Scheduled work gives a card up as soon as anybody else starts on it. Our own jobs wait for a
  * check, which is over in a moment. */
 static void yield_cards(struct service *service, struct job *job)
@@ -186,7 +198,7 @@ static void yield_cards(struct service *service, struct job *job)
          run += job->runs_per_device) {
         struct card *card = card_of(service, run);
         if (!job_has_ended_on_device(run) &&
-            ((card && card->computing_now > 1) ||
+            ((card && has_other_users(service, card)) ||
              (!job->request.params.workload->is_check && is_wanted_by_other_job(service, run))))
             end_rest_on_device(service, run, RESULT_INTERRUPTED,
                                "it made way for other work on the card");

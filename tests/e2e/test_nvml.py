@@ -287,6 +287,7 @@ class Guard(SensorTest):
         daemon = self.start()
         job_id = daemon.submit("pi", n=1000, seconds=600)
         eventually(lambda: daemon.children("engine"))
+        self.state_options = ["--state-dir", self.dir / "other"]
         self.assertIn("another clvitals", self.clvitals("bench", "pi", "--force").stdout)
         daemon.request("DELETE", f"/jobs/{job_id}")
         eventually(lambda: not daemon.children("engine"))

@@ -2,9 +2,10 @@
 import json
 import os
 import signal
+import time
 
 from fake_opencl import GPU, device, driver, paced_gpus
-from fake_sensors import MIB, SensorTest, sound_card
+from fake_sensors import MIB, SensorTest, sound_card, write_tree
 from machine import ROOT, eventually
 
 OTHER = {"ComputeRunningProcesses_v3": [[40, MIB]]}
@@ -58,6 +59,47 @@ class Schedule(SensorTest):
         self.assertIn("made way", daemon.finish(deep["id"])["results"][-1]["message"])
         eventually(lambda: not daemon.children("engine"))
         self.assertEqual(daemon.health()["status"], "healthy")
+
+    def start_held_check(self):
+        """A scheduled check that goes on until it is made to end."""
+        self.add_driver({**paced_gpus(), "hang": "clCreateContext"})
+        daemon = self.watch("bench.schedule=2s")
+        eventually(lambda: daemon.children("engine"))
+        return daemon, daemon.get("/jobs")["jobs"][-1]["id"]
+
+    def assertMakesWayOnlyFor(self, daemon, job_id, harmless, other_work):
+        harmless()
+        self.assertEqual(daemon.get(f"/jobs/{job_id}?wait=0.7")["state"], "running")
+        job = eventually(lambda: other_work() or (
+            job := daemon.get(f"/jobs/{job_id}"))["error"] and job)
+        self.assertIn("made way", job["error"]["message"])
+
+    def test_it_makes_way_for_a_compute_queue_on_its_own_amd_card(self):
+        self.add_pci("0000:01:00.0", "0x1002", "amdgpu", {
+            "gpu_busy_percent": 0, "mem_info_vram_total": 8192 * MIB, "mem_info_vram_used": MIB})
+        kfd = self.dir / "sys/class/kfd/kfd"
+        for node, (gpu_id, location) in enumerate([(0, 0), (4711, 0x100), (4712, 0x101),
+                                                   (815, 0x200)]):
+            write_tree(kfd / f"topology/nodes/{node}", {
+                "gpu_id": gpu_id, "properties": f"simd_count 4\nlocation_id {location}\ndomain 0"})
+        self.assertMakesWayOnlyFor(
+            *self.start_held_check(),
+            lambda: write_tree(kfd / "proc", {"7/queues/0/gpuid": 4711, "7/queues/1/gpuid": 4711,
+                                              "8/queues/0/gpuid": 815, "9/pasid": 1}),
+            lambda: write_tree(kfd / "proc", {"9/queues/0/gpuid": 4712}))
+
+    def test_it_makes_way_for_a_second_busy_process_on_an_intel_card(self):
+        self.add_pci("0000:01:00.0", "0x8086", "i915",
+                     {"drm/card0/gt_act_freq_mhz": 300, "drm/renderD128/dev": ""})
+        self.add_process(1)
+
+        def work(*pids):
+            for pid in (7, 8):
+                busy_ns = time.monotonic_ns() if pid in pids else 0
+                self.add_process(pid, descriptors=[(
+                    "renderD128", f"drm-client-id:\t{pid}\ndrm-engine-compute:\t{busy_ns} ns")])
+        work()
+        self.assertMakesWayOnlyFor(*self.start_held_check(), lambda: work(7), lambda: work(7, 8))
 
 
 class AllAtOnce(SensorTest):

@@ -129,4 +129,5 @@ class Sound(SensorTest):
                         OCLGRIND_LOCAL_MEM_SIZE="1024")
         daemon = self.serve()
         self.assertStatus(daemon.bench("screen", turns=2), "ok")
-        self.assertEqual(daemon.output().splitlines()[1:], [], "Oclgrind's log")
+        self.assertEqual([line for line in daemon.output().splitlines()
+                          if not line.startswith("clvitals: ")], [], "Oclgrind's log")

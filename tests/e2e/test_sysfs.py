@@ -267,7 +267,8 @@ class Sysfs(SensorTest):
             write_tree(card, change)
             self.assertHas(self.reading(daemon, lambda entry: not entry["up"]), serial="a1b2",
                            failure="unreadable", temperature_celsius=None)
-            self.assertHas(self.reading(self.watch()), up=False)
+            daemon = self.watch()
+            self.assertHas(self.reading(daemon), up=False)
             write_tree(card, AMD)
             self.assertHas(self.reading(daemon, lambda entry: entry["up"]), failure=None)
         write_tree(intel, {"drm/card0/gt_act_freq_mhz": ""})
