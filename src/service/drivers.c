@@ -168,6 +168,8 @@ struct child *driver_spawn(struct loop *loop, const char *role, const char *libr
     buffer_printf(&texts[0], "OCL_ICD_VENDORS=%s", library);
     buffer_printf(&texts[1], "OCL_ICD_FILENAMES=%s", library);
     size_t count = 2;
+    if (cache_dir[0]) /* Mesa makes only the last folder of its path */
+        file_make_directory(cache_dir);
     for (size_t i = 0; i < COUNT_OF(caches); i++)
         if (cache_dir[0] && !variable(caches[i][0]))
             buffer_printf(&texts[count++], "%s=%s/%s", caches[i][0], cache_dir, caches[i][1]);
