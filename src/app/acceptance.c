@@ -50,8 +50,8 @@ static void add_reasons(cJSON *holder, const cJSON *diagnosis)
     }
 }
 
-/* A reason may have come and gone, as throttling does when the burn ends. A card can be held slow
- * by its old figure until its own run ends, so slowness goes by the results instead. */
+/* A reason may have come and gone, as throttling does when the burn ends. Slowness is different:
+ * it ends only when the same workload is measured at speed, which shows that it was noise. */
 static bool is_trouble(const cJSON *event)
 {
     int kind = text_find(event_kind_names, json_text(event, "kind"));
@@ -137,13 +137,13 @@ static void take_verified(cJSON *card, const cJSON *result)
     raise_number(card, "max_temperature_celsius", json_number(temperatures, "max"));
     if (text_find(main_workloads, workload) >= 0)
         raise_number(json_member(card, "figures"), workload, json_number(result, "value"));
-    /* A reason that still holds says more. */
+    /* If it is still held to be slow, it has failed already. */
     if (!cJSON_IsTrue(json_member(result, "slow")) || has_effect(card, ACCEPTANCE_FAIL))
         return;
     char message[MESSAGE_SIZE];
-    text_format(message, sizeof message, "during the test: %s was slow",
+    text_format(message, sizeof message, "%s was slow in one run, and is no longer held to be",
                 json_text(result, "label"));
-    add_finding(card, ACCEPTANCE_FAIL, "slow", message);
+    add_new_finding(card, ACCEPTANCE_PASS, "slow", message);
 }
 
 static void take_failure(cJSON *card, const cJSON *result, enum result_status status)

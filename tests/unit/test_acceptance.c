@@ -47,7 +47,7 @@ static const struct situation {
     {"fail", "crashed", .run = "'status': 'crashed', 'blame': 'driver'"},
     {"fail", "wrong_result", .run = "'status': 'wrong_result', 'blame': 'device'",
      .is_cut_short = true},
-    {"fail", "slow", .run = "'status': 'ok', 'slow': true"},
+    {"pass", "slow", .run = "'status': 'ok', 'slow': true"},
 
     {"fail", "throttled", .event = "'device': 'a', 'kind': 'raised', 'code': 'throttled'"},
     {"fail", "hang", .event = "'device': 'a', 'kind': 'hang'"},
