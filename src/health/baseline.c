@@ -20,7 +20,7 @@ static void make_key(const struct params *params, const struct device *device,
     char name[RECORD_KEY_SIZE];
     params_label(params, label);
     text_format(name, sizeof name, "%s@%u", label, params->workload->version);
-    record_key_in_view(name, subjects_listing_name(device), device->partition, key);
+    subjects_key_in_view(name, device, key);
 }
 
 const struct baseline *baseline_find(const struct ledger *ledger, const char *holder,
@@ -93,6 +93,19 @@ void baseline_learn(struct baseline *baseline, const struct workload_info *workl
     }
     baseline->recent[1] = baseline->recent[0];
     baseline->recent[0] = value;
+}
+
+void baseline_outdate_latest(const struct occasion *at, const struct record *finding)
+{
+    LEDGER_EACH (record, at->ledger, at->holder, RECORD_BASELINE) {
+        const struct baseline *baseline = &record->baseline;
+        char topic[RECORD_KEY_SIZE];
+        record_key_in_view(baseline->label, baseline->listing, baseline->partition, topic);
+        if (reason_is_slowness(finding->finding.reason) &&
+            strcmp(topic, record_finding_topic(finding)) == 0)
+            ledger_edit(at->ledger, at->holder, RECORD_BASELINE, record->key)
+                ->baseline.latest_driver[0] = '\0';
+    }
 }
 
 /* The id of the listing that a baseline belongs to, or would if it were there. */

@@ -18,6 +18,10 @@ struct baseline *baseline_edit(const struct occasion *at, const struct params *p
 void baseline_learn(struct baseline *baseline, const struct workload_info *workload, double value,
                     int64_t wall_ms);
 
+/* For a finding of slowness that ends with no new run of its own: the slow figure behind it is no
+ * longer compared with those of like cards, which would raise it again. */
+void baseline_outdate_latest(const struct occasion *at, const struct record *finding);
+
 /* NULL in a member stands for all. */
 struct baseline_filter {
     const char *const *device_ids; /* up to a NULL */

@@ -5,6 +5,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     /* A program can hang a card, and its driver then resets it; so one or two are no fault. */
@@ -35,7 +36,8 @@ static struct event_judgement conclude_on_repeats(const struct gpu_event *event,
 {
     struct event_judgement outcome = conclude(event, REASON_REPEATED_ERRORS, ACTION_INSPECT);
     struct evidence *evidence = &outcome.judgement.evidence;
-    text_format(evidence->what, sizeof evidence->what, "%s %s", name, outcome.topic);
+    text_format(evidence->what, sizeof evidence->what, "%s%s%s", name, event->code ? " " : "",
+                outcome.topic);
     text_format(outcome.topic, sizeof outcome.topic, "%s %u", gpu_event_kind_names[event->kind],
                 event->code);
     evidence->limit = (double)limit;
@@ -43,13 +45,22 @@ static struct event_judgement conclude_on_repeats(const struct gpu_event *event,
     return outcome;
 }
 
+/* Where the driver's recovery action can be read, the rule on that reading decides. Else the log's
+ * line for Xid 154 may give it, as in "changed from 0x0 (None) to 0x2 (Node Reboot Required)". */
+static struct event_judgement judge_request(const struct gpu_event *event, double recovery_action)
+{
+    if (!isnan(recovery_action) || strstr(event->text, " to 0x0 ("))
+        return conclude_nothing();
+    return conclude(event, REASON_HARDWARE_XID,
+                    strstr(event->text, " to 0x2 (") ? ACTION_REBOOT : ACTION_RESET);
+}
+
 static struct event_judgement judge_xid(const struct gpu_event *event, double recovery_action)
 {
     const struct xid_info *xid = xid_find(event->code);
     switch (xid ? xid->remedy : XID_IGNORE) {
-    case XID_RESET_IF_DRIVER_ASKS: /* where the driver says, the rule on that reading decides */
-        return isnan(recovery_action) ? conclude(event, REASON_HARDWARE_XID, ACTION_RESET)
-                                      : conclude_nothing();
+    case XID_RESET_IF_DRIVER_ASKS:
+        return judge_request(event, recovery_action);
     case XID_RESET:
         return conclude(event, REASON_HARDWARE_XID, ACTION_RESET);
     case XID_REBOOT:

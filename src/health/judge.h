@@ -13,9 +13,6 @@ void judge_readings(const struct health_inputs *inputs);
 struct card_facts judge_gather_facts(const struct health_inputs *inputs,
                                      const struct subject *subject);
 
-/* The operator's word that a card's PCIe link and NVLinks are meant to be as they are. */
-void judge_accept_link(const struct health_inputs *inputs, const struct occasion *at);
-
 /* judge_events.c: from something that a driver has reported. */
 void judge_event(const struct health_inputs *inputs, const struct gpu_event *event);
 

@@ -64,9 +64,29 @@ static void end_cured(const struct occasion *at, enum action done)
         bool is_event = finding->reason == REASON_HARDWARE_XID ||
                         finding->reason == REASON_RESET_FAILED ||
                         finding->reason == REASON_SWITCH_ERROR;
-        if (is_event && (finding->action == ACTION_RESET || finding->action == done))
+        /* What we last saw of the card may be from long before another history's finding. */
+        if (is_event && !record->borrowed &&
+            (finding->action == ACTION_RESET || finding->action == done))
             findings_end(at, record, true);
     }
+}
+
+/* A reset that shows after this may have come before it, and then it has cured nothing. */
+static void forget_signs_of_reset(struct ledger *ledger, const char *holder)
+{
+    struct known_card *known = known_card_edit(ledger, holder);
+    known->energy_j = NAN;
+    if (!isnan(known->recovery_action))
+        known->recovery_action = RECOVERY_NONE;
+}
+
+/* A card that gives no readings for now will say again what it needs, if it ever did. */
+static double find_recovery_action(const struct card *card, const struct known_card *known)
+{
+    if (!card)
+        return NAN;
+    return card->state == CARD_UP ? reading_get(&card->reading, METRIC_RECOVERY_ACTION, NULL)
+                                  : known->recovery_action;
 }
 
 void judge_event(const struct health_inputs *inputs, const struct gpu_event *event)
@@ -83,10 +103,12 @@ void judge_event(const struct health_inputs *inputs, const struct gpu_event *eve
     if (!holder[0] && event->kind != GPU_EVENT_SXID && inputs->confined)
         return;
     const struct subject *subject = subjects_find_holder(inputs->subjects, holder);
-    double recovery_action = subject && subject->card ? reading_get(&subject->card->reading,
-                                                                    METRIC_RECOVERY_ACTION, NULL)
-                                                      : NAN;
-    struct event_judgement outcome = event_rule_judge(event, recovery_action);
+    const struct card *card = subject ? subject->card : NULL;
+    struct event_judgement outcome =
+        event_rule_judge(event, find_recovery_action(card, known_card_find(at.ledger, holder)));
+    if (outcome.judgement.outcome == OUTCOME_RAISE && !outcome.repeat_limit && holder[0] &&
+        (!card || card->state == CARD_PAUSED))
+        forget_signs_of_reset(at.ledger, holder);
     if (outcome.repeat_limit) {
         struct tally *tally = &ledger_edit(at.ledger, holder, RECORD_TALLY, outcome.topic)->tally;
         if (!event_rule_count(tally, event, outcome.repeat_limit))
@@ -101,33 +123,42 @@ static bool has_rebooted(const char *old_id, const char *id)
     return old_id[0] && id[0] && strcmp(old_id, id) != 0;
 }
 
-/* NVIDIA's and Intel's energy counters start again when the card does. */
+/* NVIDIA's and Intel's energy counters start again when the card does. A request to stop the
+ * traffic between cards is the one recovery action that ends with no reset. */
 static bool shows_reset(const struct known_card *known, const struct reading *reading)
 {
+    bool has_asked =
+        known->recovery_action > RECOVERY_NONE && known->recovery_action != RECOVERY_DRAIN_P2P;
     return reading_get(reading, METRIC_ENERGY, NULL) < known->energy_j ||
-           (known->recovery_action > RECOVERY_NONE &&
-            reading_get(reading, METRIC_RECOVERY_ACTION, NULL) == RECOVERY_NONE);
+           (has_asked && reading_get(reading, METRIC_RECOVERY_ACTION, NULL) == RECOVERY_NONE);
 }
 
-static void notice_reset(const struct health_inputs *inputs, const struct subject *subject)
+static void notice_reset(const struct occasion *at, const struct reading *reading)
 {
-    const struct known_card *known = known_card_find(inputs->ledger, subject->holder);
-    const struct reading *reading = &subject->card->reading;
-    struct occasion at = health_occasion(inputs, subject->holder);
-    bool rebooted = has_rebooted(known->boot_id, inputs->boot_id);
+    const struct known_card *known = known_card_find(at->ledger, at->holder);
     bool was_reset = shows_reset(known, reading);
-    if (rebooted || was_reset)
-        end_cured(&at, rebooted ? ACTION_REBOOT : ACTION_RESET);
+    if (was_reset)
+        end_cured(at, ACTION_RESET);
 
     double energy_j = reading_get(reading, METRIC_ENERGY, NULL);
     double recovery_action = reading_get(reading, METRIC_RECOVERY_ACTION, NULL);
     if (!isnan(energy_j) && (was_reset || !(energy_j <= known->energy_j * energy_step)))
-        known_card_edit(inputs->ledger, subject->holder)->energy_j = energy_j;
+        known_card_edit(at->ledger, at->holder)->energy_j = energy_j;
     if (!isnan(recovery_action) && recovery_action != known->recovery_action)
-        known_card_edit(inputs->ledger, subject->holder)->recovery_action = recovery_action;
-    if (inputs->boot_id[0] && strcmp(known->boot_id, inputs->boot_id) != 0)
-        text_copy(known_card_edit(inputs->ledger, subject->holder)->boot_id, UUID_SIZE,
-                  inputs->boot_id);
+        known_card_edit(at->ledger, at->holder)->recovery_action = recovery_action;
+}
+
+/* Whether or not the card answers yet, since what it reports in this boot is not cured. */
+static void notice_card_restart(const struct occasion *at, const char *boot_id)
+{
+    const struct known_card *known = known_card_find(at->ledger, at->holder);
+    if (!boot_id[0] || strcmp(known->boot_id, boot_id) == 0)
+        return;
+    if (has_rebooted(known->boot_id, boot_id)) {
+        end_cured(at, ACTION_REBOOT);
+        forget_signs_of_reset(at->ledger, at->holder);
+    }
+    text_copy(known_card_edit(at->ledger, at->holder)->boot_id, UUID_SIZE, boot_id);
 }
 
 static void notice_machine_restart(const struct health_inputs *inputs)
@@ -161,12 +192,13 @@ void judge_recoveries(const struct health_inputs *inputs)
     notice_machine_restart(inputs);
     struct occasion machine = health_occasion(inputs, "");
     end_quiet_repeats(&machine);
-    for (size_t i = 0; i < inputs->subjects->count; i++) {
-        const struct subject *subject = &inputs->subjects->items[i];
-        if (!subject->card || subject->card->state != CARD_UP)
+    LEDGER_EACH (record, inputs->ledger, NULL, RECORD_CARD) {
+        struct occasion at = health_occasion(inputs, record->holder);
+        const struct subject *subject = subjects_find_holder(inputs->subjects, record->holder);
+        notice_card_restart(&at, inputs->boot_id);
+        if (!subject || !subject->card || subject->card->state != CARD_UP)
             continue;
-        notice_reset(inputs, subject);
-        struct occasion at = health_occasion(inputs, subject->holder);
+        notice_reset(&at, &subject->card->reading);
         end_quiet_repeats(&at);
     }
 }

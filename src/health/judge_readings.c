@@ -168,7 +168,8 @@ static void judge_gpu_count(const struct health_inputs *inputs, const struct occ
 void judge_readings(const struct health_inputs *inputs)
 {
     for (size_t i = 0; i < inputs->subjects->count; i++)
-        if (inputs->subjects->items[i].card)
+        if (inputs->subjects->items[i].card &&
+            !subjects_is_given_up(inputs, &inputs->subjects->items[i]))
             judge_card(inputs, &inputs->subjects->items[i]);
     if (!inputs->settled || inputs->pause)
         return;
@@ -176,29 +177,4 @@ void judge_readings(const struct health_inputs *inputs)
     struct occasion machine = health_occasion(inputs, "");
     judge_unopened(inputs, &machine);
     judge_gpu_count(inputs, &machine);
-}
-
-/* A finding has the value under load, which an idle link does not show. */
-static double value_to_accept(const struct occasion *at, enum reason reason, double otherwise)
-{
-    const struct record *held = findings_find(at, reason, "");
-    return held && !isnan(held->finding.evidence.value) ? held->finding.evidence.value : otherwise;
-}
-
-void judge_accept_link(const struct health_inputs *inputs, const struct occasion *at)
-{
-    const struct subject *subject = subjects_find_holder(inputs->subjects, at->holder);
-    if (!subject || !subject->card)
-        return;
-    const struct reading *reading = &subject->card->reading;
-    struct slot *slot = edit_slot(inputs->ledger, subject);
-    slot->accepted_lanes =
-        value_to_accept(at, REASON_LINK_NARROWED, reading_get(reading, METRIC_PCIE_WIDTH, NULL));
-    slot->accepted_generation = value_to_accept(at, REASON_LINK_SLOW, slot->accepted_generation);
-    if (findings_find(at, REASON_NVLINK_DOWN, "")) {
-        struct known_card *known = known_card_edit(inputs->ledger, at->holder);
-        known->most_nvlinks = value_to_accept(at, REASON_NVLINK_DOWN, NAN);
-        known->nvlinks_accepted = true;
-    }
-    findings_add_event(at, EVENT_LINK_ACCEPTED, "", 1, "its links are meant to be as they are");
 }

@@ -82,10 +82,12 @@ static void judge_conditions(const struct health_inputs *inputs, const struct su
     reading_free(&highs);
 }
 
-/* A check's topic is empty, and another workload's is its name. */
-static void judge_failures(const struct occasion *at, const char *topic, const struct run *runs,
-                           size_t count)
+/* The name is a workload's, or "" for a check. */
+static void judge_failures(const struct occasion *at, const char *name, const struct device *device,
+                           const struct run *runs, size_t count)
 {
+    char topic[RECORD_KEY_SIZE];
+    subjects_key_in_view(name, device, topic);
     char key[RECORD_KEY_SIZE];
     record_finding_key(REASON_CHECK_FAILED, topic, key);
     const struct record *old = ledger_find(at->ledger, at->holder, RECORD_TALLY, key);
@@ -121,6 +123,9 @@ static void note_verified(const struct subject *subject, const struct occasion *
     known->verified_ms = at->wall_ms;
     known->verified_without_sensors = !subject->card || !(card_up(subject->card) > 0);
     known->operations_screened += fmax(json_number(run->result.details, "operations_checked"), 0);
+    /* With sensors, the rule on its readings says when a lost card is back. */
+    struct judgement back = judgement_of(subject->card ? OUTCOME_CANNOT_TELL : OUTCOME_CLEAR);
+    findings_apply(at, REASON_CARD_LOST, "", &back);
 }
 
 void judge_run(const struct health_inputs *inputs, struct run *run)
@@ -142,12 +147,14 @@ void judge_run(const struct health_inputs *inputs, struct run *run)
     /* On a CPU, other programs can slow a core, starve a run or have it killed for memory. */
     bool has_own_hardware = device->type != DEVICE_CPU;
     struct judgement units = run_rule_judge_units(run);
+    char view[RECORD_KEY_SIZE];
+    subjects_key_in_view("", device, view);
     if (has_own_hardware)
-        findings_apply(&at, REASON_SLOW_COMPUTE_UNIT, device->partition, &units);
+        findings_apply(&at, REASON_SLOW_COMPUTE_UNIT, view, &units);
     /* A card's second driver is a general one, which may crash on a sound card. */
     bool counts_failures = has_own_hardware && !device->same_as && !is_diagnosis;
     if (counts_failures && run->params.workload->heavy)
-        judge_failures(&at, run->params.workload->name, run, 1);
+        judge_failures(&at, run->params.workload->name, device, run, 1);
     if (!job_has_ended_on_device(run))
         return;
 
@@ -158,5 +165,5 @@ void judge_run(const struct health_inputs *inputs, struct run *run)
     if (job->request.params.workload->is_check || job->request.origin == ORIGIN_SCHEDULE)
         note_check(&at, runs, job->runs_per_device);
     if (job->request.params.workload->is_check && counts_failures)
-        judge_failures(&at, device->partition, runs, job->runs_per_device);
+        judge_failures(&at, "", device, runs, job->runs_per_device);
 }

@@ -33,7 +33,7 @@ static struct trial start_trial(const struct health_inputs *inputs, const struct
     trial.figure =
         (struct figure){.workload = params->workload, .on_cpu = device->type == DEVICE_CPU};
     params_label(params, trial.label);
-    record_key_in_view(trial.label, subjects_listing_name(device), device->partition, trial.topic);
+    subjects_key_in_view(trial.label, device, trial.topic);
     trial.baseline = baseline_find(at->ledger, at->holder, params, device);
     return trial;
 }
@@ -206,11 +206,13 @@ void judge_speed_after_job(const struct occasion *at, const struct run *runs, si
     LEDGER_EACH (record, at->ledger, at->holder, RECORD_FINDING) {
         if (!record->finding.superseded)
             continue;
-        if (is_over)
+        if (is_over) {
+            baseline_outdate_latest(at, record);
             findings_end(at, record, false);
-        else
+        } else {
             ledger_edit(at->ledger, record->holder, RECORD_FINDING, record->key)
                 ->finding.superseded = false;
+        }
     }
 }
 
@@ -241,7 +243,8 @@ static void note_score(const struct trial *trial, const struct result *result)
     record_key_in_view(workload->name, listing, trial->device->partition, key);
     struct score *score =
         &ledger_edit(trial->at.ledger, trial->at.holder, RECORD_SCORE, key)->score;
-    double baseline = isnan(result->baseline) ? trial->baseline->value : result->baseline;
+    double baseline =
+        isnan(result->baseline) && trial->baseline ? trial->baseline->value : result->baseline;
     *score = (struct score){.value = result->value,
                             .time_ms = trial->at.wall_ms,
                             .baseline_ratio = speed_ratio(workload, result->value, baseline),
@@ -259,6 +262,8 @@ void judge_speed(const struct health_inputs *inputs, const struct occasion *at, 
     take_figure(&trial, result);
     result->baseline = trial.baseline ? trial.baseline->value : NAN;
     result->ceiling = find_ceiling(run, device);
+    if (result->starved && !run->job->request.force && params_are_default(&run->params))
+        note_score(&trial, result);
     if (run->job->request.force || result->starved) /* it may have shared the device */
         return;
 

@@ -183,14 +183,22 @@ bool reason_is_slowness(enum reason reason)
            reason == REASON_BELOW_CEILING;
 }
 
+bool reason_is_of_listing(enum reason reason)
+{
+    return reason_is_slowness(reason) || reason == REASON_SLOW_COMPUTE_UNIT ||
+           reason == REASON_CHECK_FAILED;
+}
+
 enum action reason_escalate(enum reason reason, enum action usual, enum action tried)
 {
     const enum action *steps = reason_table[reason].steps;
     size_t at = 0;
     while (at < MAX_STEPS && steps[at] != tried)
         at++;
-    if (at == MAX_STEPS) /* an Xid's own action, or a diagnosis, was none of the usual steps */
-        return ACTION_REPLACE;
+    /* An Xid's own action, or a diagnosis, is none of the usual steps. What is to be inspected,
+     * such as a power cable, is not the card's fault however often it comes back. */
+    if (at == MAX_STEPS)
+        return tried == ACTION_INSPECT ? usual : ACTION_REPLACE;
     enum action next = at + 1 < MAX_STEPS && steps[at + 1] ? steps[at + 1] : tried;
     return usual == steps[0] ? next : MAX(next, usual);
 }
@@ -218,13 +226,28 @@ static bool is_breakdown(enum reason reason)
            reason == REASON_CARD_UNREADABLE || reason == REASON_CHECK_FAILED;
 }
 
+/* The list ends with 0. */
+static bool is_xid_among(const struct finding *finding, const double *codes)
+{
+    while (*codes != 0 && *codes != finding->evidence.value)
+        codes++;
+    return finding->reason == REASON_HARDWARE_XID && *codes != 0;
+}
+
 static bool is_memory_xid(const struct finding *finding)
 {
-    static const double codes[] = {48, 63, 64, 94, 95, 140, 171, 172};
-    for (size_t i = 0; i < COUNT_OF(codes); i++)
-        if (finding->reason == REASON_HARDWARE_XID && finding->evidence.value == codes[i])
-            return true;
-    return false;
+    return is_xid_among(finding, (const double[]){48, 64, 95, 140, 0});
+}
+
+static bool is_nvlink_xid(const struct finding *finding)
+{
+    return is_xid_among(finding, (const double[]){74, 144, 145, 146, 147, 148, 149, 150, 155, 0});
+}
+
+static bool is_nvlink_trouble(enum reason reason)
+{
+    return reason == REASON_NVLINK_DOWN || reason == REASON_NVLINK_ERRORS ||
+           reason == REASON_FABRIC_DEGRADED;
 }
 
 bool reason_explains(const struct finding *cause, const struct finding *effect)
@@ -242,12 +265,19 @@ bool reason_explains(const struct finding *cause, const struct finding *effect)
                effect->reason == REASON_REMAP_PENDING || effect->reason == REASON_SPARE_ROWS_LOW ||
                effect->reason == REASON_RESET_REQUIRED || effect->reason == REASON_RESET_ADVISED;
     case REASON_HARDWARE_XID:
+        return is_breakdown(effect->reason) ||
+               (is_memory_xid(cause) && effect->reason == REASON_REMAP_PENDING) ||
+               (is_nvlink_xid(cause) && is_nvlink_trouble(effect->reason));
     case REASON_RESET_FAILED:
     case REASON_RESET_REQUIRED:
     case REASON_CARD_UNREADABLE:
         return is_breakdown(effect->reason);
+    case REASON_FABRIC_FAILED:
     case REASON_NVLINK_DOWN:
-        return effect->reason == REASON_NVLINK_ERRORS || effect->reason == REASON_FABRIC_DEGRADED;
+        return is_nvlink_trouble(effect->reason);
+    case REASON_LINK_NARROWED:
+    case REASON_LINK_SLOW:
+        return effect->reason == REASON_LINK_SLOW || effect->reason == REASON_LINK_ERRORS;
     case REASON_REMAP_PENDING:
         return effect->reason == REASON_RESET_ADVISED;
     default:

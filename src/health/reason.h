@@ -34,6 +34,9 @@ extern const struct reason_info reason_table[REASON_COUNT];
 /* Below its baseline, its siblings or its ceiling. */
 bool reason_is_slowness(enum reason reason);
 
+/* Whether only a run on the listing and partition where it was found ends it. */
+bool reason_is_of_listing(enum reason reason);
+
 /* The action for a finding that has come back after another action was tried. */
 enum action reason_escalate(enum reason reason, enum action usual, enum action tried);
 

@@ -49,6 +49,26 @@ const char *subjects_listing_name(const struct device *device)
     return rest + strspn(rest, "-");
 }
 
+void subjects_key_in_view(const char *name, const struct device *device, char key[RECORD_KEY_SIZE])
+{
+    record_key_in_view(name, subjects_listing_name(device), device->partition, key);
+}
+
+const struct device *subjects_find_listing(const struct health_inputs *inputs,
+                                           const struct record *finding)
+{
+    const char *view = finding->key + strcspn(finding->key, "|");
+    for (size_t i = 0; i < inputs->inventory->device_count; i++) {
+        const struct device *device = inputs->inventory->devices[i];
+        const struct subject *subject = device->platform ? subjects_find(inputs, device) : NULL;
+        char own_view[RECORD_KEY_SIZE];
+        subjects_key_in_view("", device, own_view);
+        if (subject && strcmp(subject->holder, finding->holder) == 0 && strcmp(view, own_view) == 0)
+            return device;
+    }
+    return NULL;
+}
+
 bool subjects_are_alike(const struct subject *a, const struct subject *b)
 {
     return a->card && b->card && strcmp(a->card->own.name, b->card->own.name) == 0;
@@ -117,15 +137,31 @@ static struct known_card update(const struct known_card *old, const struct subje
     return known;
 }
 
+/* The best that a link has reached is a measure only for the card that reached it. */
+static void forget_best_link(struct ledger *ledger, const char *device_id)
+{
+    char holder[HOLDER_SIZE];
+    record_slot_holder(device_id, holder);
+    if (!ledger_find(ledger, holder, RECORD_SLOT, ""))
+        return;
+    struct slot *slot = &ledger_edit(ledger, holder, RECORD_SLOT, "")->slot;
+    slot->widest_lanes = NAN;
+    slot->fastest_generation = NAN;
+}
+
 static void adopt(const struct health_inputs *inputs, const struct subject *subject,
                   const struct card_identity *seen)
 {
     const struct known_card *found = known_card_find(inputs->ledger, subject->holder);
+    if (found && found->presence == PRESENCE_REMOVED && subjects_has_left(inputs, subject->holder))
+        return;
     struct known_card old = found ? *found : record_blank("", RECORD_CARD, "").card;
     struct known_card known = update(&old, subject, seen);
     bool moved = found && strcmp(old.identity.device_id, known.identity.device_id) != 0;
     if (moved)
         known.most_nvlinks = NAN;
+    if (moved || !found || old.presence == PRESENCE_REMOVED)
+        forget_best_link(inputs->ledger, known.identity.device_id);
     *known_card_edit(inputs->ledger, subject->holder) = known;
 
     struct occasion at = health_occasion(inputs, subject->holder);
@@ -172,6 +208,45 @@ static void forget_slot(const struct occasion *at, const char *device_id)
     LEDGER_EACH (finding, at->ledger, slot, RECORD_FINDING)
         findings_end(at, finding, false);
     ledger_erase(at->ledger, ledger_find(at->ledger, slot, RECORD_SLOT, ""));
+}
+
+/* The expected card that is now in a slot, as it was known in another one; or NULL. */
+static const struct known_card *find_mover(const struct health_inputs *inputs, const char *slot_id)
+{
+    const struct device *device = inventory_device(inputs->inventory, slot_id);
+    const struct subject *heir = device ? subjects_find(inputs, device) : NULL;
+    const struct known_card *known = heir ? known_card_find(inputs->ledger, heir->holder) : NULL;
+    bool has_moved = known && known->presence == PRESENCE_EXPECTED && known->pci_address[0] &&
+                     strcmp(known->identity.device_id, slot_id) != 0;
+    return has_moved ? known : NULL;
+}
+
+/* A card that only moves up, as when the buses are numbered anew without a dead one, replaces
+ * nothing. So the missing card is expected in the slot that is left over. */
+static void notice_displacements(const struct health_inputs *inputs)
+{
+    LEDGER_EACH (record, inputs->ledger, NULL, RECORD_CARD) {
+        if (!subjects_is_missed(inputs, record))
+            continue;
+        const struct known_card *last = &record->card;
+        for (size_t i = 0; i < inputs->subjects->count; i++) {
+            const struct known_card *mover = find_mover(inputs, last->identity.device_id);
+            last = mover ? mover : last;
+        }
+        if (last == &record->card)
+            continue;
+        char old_id[ID_SIZE];
+        struct known_card *known = known_card_edit(inputs->ledger, record->holder);
+        memcpy(old_id, known->identity.device_id, sizeof old_id);
+        memcpy(known->identity.device_id, last->identity.device_id, sizeof old_id);
+        memcpy(known->pci_address, last->pci_address, sizeof known->pci_address);
+        known->most_nvlinks = NAN;
+        forget_best_link(inputs->ledger, known->identity.device_id);
+        struct occasion at = health_occasion(inputs, record->holder);
+        findings_add_event(&at, EVENT_CARD_MOVED, "", 1,
+                           "%s is expected here, since another card has moved to %s", known->name,
+                           old_id);
+    }
 }
 
 static void notice_replacements(const struct health_inputs *inputs)
@@ -221,6 +296,7 @@ void subjects_bind(const struct health_inputs *inputs)
             known_card_edit(&taken, record->holder);
         }
     }
+    notice_displacements(inputs);
     for (size_t i = 0; i < subjects->count; i++) {
         if (!subjects->items[i].holder[0])
             known_card_new_holder(inputs->ledger, subjects->items[i].holder);
@@ -235,6 +311,23 @@ bool subjects_is_passed_through(const struct health_inputs *inputs, const struct
 {
     return known->pci_address[0] &&
            inputs->view_slot(inputs->sysfs_root, known->pci_address).state == SLOT_PASSED_THROUGH;
+}
+
+bool subjects_has_left(const struct health_inputs *inputs, const char *holder)
+{
+    const struct subject *subject = subjects_find_holder(inputs->subjects, holder);
+    if (!subject || !subject->card)
+        return !subject;
+    const struct card *card = subject->card;
+    bool was_lost = card->failure == CARD_FAILURE_LOST ||
+                    (!(card_up(card) > 0) && card->failure == CARD_FAILURE_NONE &&
+                     subjects_is_given_up(inputs, subject));
+    return was_lost && inputs->view_slot(inputs->sysfs_root, card->key).state == SLOT_EMPTY;
+}
+
+bool subjects_is_given_up(const struct health_inputs *inputs, const struct subject *subject)
+{
+    return known_card_find(inputs->ledger, subject->holder)->presence == PRESENCE_REMOVED;
 }
 
 bool subjects_is_missed(const struct health_inputs *inputs, const struct record *card)

@@ -17,6 +17,13 @@ struct subject *subjects_find_holder(const struct subjects *subjects, const char
 /* What a second listing adds to its card's id; "" for any other. */
 const char *subjects_listing_name(const struct device *device);
 
+/* A key for what belongs to this listing and partition of its card. */
+void subjects_key_in_view(const char *name, const struct device *device, char key[RECORD_KEY_SIZE]);
+
+/* The listing on which a finding with such a key was made; NULL if OpenCL no longer has it. */
+const struct device *subjects_find_listing(const struct health_inputs *inputs,
+                                           const struct record *finding);
+
 /* Whether two GPUs are of one model. */
 bool subjects_are_alike(const struct subject *a, const struct subject *b);
 
@@ -27,6 +34,12 @@ void subjects_judge_absent(const struct health_inputs *inputs);
 bool subjects_is_missed(const struct health_inputs *inputs, const struct record *card);
 
 bool subjects_is_passed_through(const struct health_inputs *inputs, const struct known_card *known);
+
+/* Whether a known card is out of the machine, though a sensor source may still report its loss. */
+bool subjects_has_left(const struct health_inputs *inputs, const char *holder);
+
+/* Whether that card has also been taken as removed on purpose. */
+bool subjects_is_given_up(const struct health_inputs *inputs, const struct subject *subject);
 
 /* Takes a card that is not here as removed on purpose. Returns how many reasons that ends. */
 size_t subjects_give_up(const struct occasion *at);

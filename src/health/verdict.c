@@ -149,6 +149,20 @@ static bool counts_for_machine(const struct health_inputs *inputs,
     return diagnosis->reason_count || (!expects_gpu && device->is_default);
 }
 
+static void find_listings(struct diagnosis *diagnosis, const struct health_inputs *inputs,
+                          const char *holder)
+{
+    for (size_t i = 0; i < diagnosis->reason_count; i++) {
+        struct held_reason *held = &diagnosis->reasons[i];
+        held->listing = diagnosis->device->platform ? diagnosis->device : NULL;
+        if (!reason_is_of_listing(held->finding->reason))
+            continue;
+        LEDGER_EACH (record, inputs->ledger, holder, RECORD_FINDING)
+            if (&record->finding == held->finding)
+                held->listing = subjects_find_listing(inputs, record);
+    }
+}
+
 static void add_listed(struct verdict *verdict, const struct health_inputs *inputs,
                        struct verdict_scope scope)
 {
@@ -158,10 +172,14 @@ static void add_listed(struct verdict *verdict, const struct health_inputs *inpu
         if (device->same_as || !is_in_scope(scope, device->id))
             continue;
         const struct subject *subject = subjects_find(inputs, device);
+        if (subject && subjects_is_given_up(inputs, subject))
+            continue;
         struct diagnosis *diagnosis =
             add_device(verdict, inputs, device->id, subject ? subject->holder : "",
                        subject && has_evidence(inputs, subject) ? HEALTH_HEALTHY : HEALTH_UNKNOWN);
         diagnosis->device = device;
+        if (subject)
+            find_listings(diagnosis, inputs, subject->holder);
         diagnosis->counts = scope.device_ids || counts_for_machine(inputs, diagnosis, expects_gpu);
         note_check(diagnosis, inputs, scope.check);
     }
@@ -182,6 +200,7 @@ static void add_absent(struct verdict *verdict, const struct health_inputs *inpu
             continue;
         struct diagnosis *diagnosis =
             add_device(verdict, inputs, known->identity.device_id, record->holder, HEALTH_UNKNOWN);
+        diagnosis->is_missed = is_missed;
         diagnosis->counts = scope.device_ids || known->is_gpu || !verdict_expects_gpu(inputs);
         note_check(diagnosis, inputs, scope.check);
     }
@@ -233,7 +252,7 @@ struct verdict verdict_reach(const struct health_inputs *inputs, struct verdict_
         if (!diagnosis->counts)
             continue;
         has_device = true;
-        may_hide_fault |= diagnosis->failure != NULL;
+        may_hide_fault |= diagnosis->failure || diagnosis->is_missed;
         verdict.status = MAX(verdict.status, diagnosis->status);
     }
     if (verdict.status != HEALTH_FAULTY && (may_hide_fault || !has_device))

@@ -10,6 +10,7 @@ struct held_reason {
     size_t more;                   /* how many others there are of this reason */
     int64_t since_ms;
     enum action action;
+    const struct device *listing; /* on which a run would test it again; NULL if there is none */
     const struct finding *effects[REASON_COUNT]; /* one for each other reason, or NULL */
 };
 
@@ -21,6 +22,7 @@ struct diagnosis {
     struct held_reason *reasons; /* the gravest first */
     size_t reason_count;
     bool counts;               /* towards the machine's status */
+    bool is_missed;            /* it is expected, and nothing shows it */
     bool was_run;              /* by the scope's check */
     const struct run *failure; /* what kept that check from verifying it; or NULL */
 };

@@ -13,6 +13,9 @@ enum {
 void verdict_describe_reason(struct buffer *text, const struct held_reason *held)
 {
     describe_finding(text, held->finding);
+    if (held->listing && reason_is_of_listing(held->finding->reason) &&
+        (held->listing->same_as || held->listing->partition[0]))
+        buffer_printf(text, " (on %s)", held->listing->id);
     if (held->more)
         buffer_printf(text, " (and %zu more like it)", held->more);
 }
@@ -41,10 +44,12 @@ static void add_reasons(cJSON *object, const struct verdict *verdict,
                         const struct diagnosis *diagnosis)
 {
     cJSON *list = cJSON_AddArrayToObject(object, "reasons");
-    struct hint_target target = {.device_id = diagnosis->id, .state_dir = verdict->state_dir};
     for (size_t i = 0; i < diagnosis->reason_count; i++) {
         const struct held_reason *held = &diagnosis->reasons[i];
         const struct finding *finding = held->finding;
+        struct hint_target target = {.device_id = diagnosis->id,
+                                     .listing_id = held->listing ? held->listing->id : NULL,
+                                     .state_dir = verdict->state_dir};
         cJSON *entry = json_append_object(list);
         struct buffer text = {0};
         json_add_text(entry, "code", reason_codes[finding->reason]);

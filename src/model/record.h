@@ -105,7 +105,7 @@ struct baseline {
     bool latest_by_host_timer;
     bool latest_crowded; /* other cards were working */
     double latest_power_limit_w;
-    char latest_driver[ID_SIZE];
+    char latest_driver[ID_SIZE]; /* "" once that run no longer speaks for the card */
     struct cause latest_cause;
 };
 

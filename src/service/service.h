@@ -3,6 +3,7 @@
 #pragma once
 
 #include "health/baseline.h"
+#include "health/corrections.h"
 #include "health/verdict.h"
 #include "service/monitor.h"
 #include "store/query.h"
@@ -139,12 +140,6 @@ bool selection_has_card(const struct selection *selection, const struct service_
 /* Puts the listing that stands for a card in place of each second one. */
 void selection_use_first_listings(struct selection *selection, const struct inventory *inventory);
 void selection_free(struct selection *selection);
-
-struct dismissal {
-    const char *device_id; /* NULL for every device and the machine; "" for the machine alone */
-    bool accept_link;
-    struct actor actor;
-};
 
 /* The operator's two corrections. Each returns how many reasons or baselines it removed. */
 size_t service_dismiss_reasons(struct service *service, const struct dismissal *dismissal);

@@ -151,36 +151,12 @@ void health_log_fault(const struct event *event)
         health_log_event(event);
 }
 
-static size_t dismiss(const struct health_inputs *inputs, const char *holder,
-                      const struct dismissal *dismissal)
-{
-    struct occasion at = health_occasion(inputs, holder);
-    at.actor = &dismissal->actor;
-    const struct record *card = ledger_find(inputs->ledger, holder, RECORD_CARD, "");
-    /* A card that has been pulled keeps its faults, for the day when somebody puts it back. */
-    if (card && !subjects_find_holder(inputs->subjects, holder))
-        return subjects_give_up(&at);
-    if (dismissal->accept_link)
-        judge_accept_link(inputs, &at);
-    return findings_dismiss(&at);
 }
 
 size_t service_dismiss_reasons(struct service *service, const struct dismissal *dismissal)
 {
     struct health_inputs inputs = service_health_inputs(service);
-    const char *id = dismissal->device_id;
-    const struct device *device = id ? inventory_device(inputs.inventory, id) : NULL;
-    const struct subject *subject = device ? subjects_find(&inputs, device) : NULL;
-    size_t count = !id || !id[0] ? dismiss(&inputs, "", dismissal) : 0;
-    LEDGER_EACH (record, inputs.ledger, NULL, RECORD_CARD) {
-        bool is_named = subject ? strcmp(subject->holder, record->holder) == 0
-                                : id && strcmp(record->card.identity.device_id, id) == 0;
-        /* All is only what can be seen: a card may be away because its driver is. */
-        bool is_shown = subjects_find_holder(inputs.subjects, record->holder) ||
-                        ledger_first(inputs.ledger, record->holder, RECORD_FINDING);
-        if (record->card.presence != PRESENCE_REMOVED && (id ? is_named : is_shown))
-            count += dismiss(&inputs, record->holder, dismissal);
-    }
+    size_t count = corrections_dismiss(&inputs, dismissal);
     service_update(service);
     return count;
 }
