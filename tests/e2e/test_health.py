@@ -4,46 +4,18 @@ import os
 import time
 
 from fake_opencl import GPU, device, driver, paced_gpus
-from fake_sensors import MIB, SensorTest, sound_card, write_tree
+from fake_sensors import sound_card
 from machine import POCL, eventually
+from verdicts import BUSY, SPOIL, HealthTest, reasons, slot
 
 HOT = {"CurrentClocksThrottleReasons": 0x20, "ClockInfo": [1200, 1200, 2619, 1200]}
-SPOIL = {"kernel": "stream_copy", "offset": 4000, "flip": "1"}
-
-
-def reasons(health):
-    """{(device, code): its message}, with None for the machine."""
-    return {(entry.get("id"), reason["code"]): reason["message"]
-            for entry in [health, *health["devices"]] for reason in entry["reasons"]}
-
-
-class HealthTest(SensorTest):
-    def add_cards(self, count=1, **properties):
-        self.icd = self.add_driver(paced_gpus(count, **properties))
-        self.nvml = self.add_nvml(*(sound_card(bus + 1) for bus in range(count)))
-
-    def check(self, code, status, *options):
-        done = self.clvitals("check", "--json", *options)
-        verdict = json.loads(done.stdout)
-        self.assertEqual((done.returncode, verdict["status"]), (code, status), verdict["reason"])
-        return verdict
-
-    def await_reasons(self, daemon, status, *expected):
-        def look():
-            health = daemon.health()
-            return health["status"] == status and set(reasons(health)) == set(expected) and health
-        return reasons(eventually(look))
 
 
 class Check(HealthTest):
-    def test_a_sound_card_passes_and_a_busy_one_is_not_known(self):
+    def test_a_busy_card_is_not_known(self):
         self.add_cards()
         self.add_pocl()
-        verdict = self.check(0, "healthy")
-        self.assertEqual([entry["id"] for entry in verdict["devices"]], [GPU])
-        self.assertEqual({result["status"] for result in verdict["job"]["results"]
-                          if result["workload"] != "matrix"}, {"ok"})
-        self.nvml.set(cards=[sound_card(1, ComputeRunningProcesses_v3=[[40, MIB]])])
+        self.nvml.set(cards=[sound_card(1, **BUSY)])
         busy = self.clvitals("check")
         self.assertEqual(busy.returncode, 2)
         self.assertRegex(busy.stdout, f"^unknown: {GPU}: device_busy.*1 other process.*\n$")
@@ -62,7 +34,7 @@ class Check(HealthTest):
         nvml = self.add_nvml(sound_card(1), sound_card(2))
         self.assertIn("pci-0000-02-00-0 has no OpenCL driver, and is healthy",
                       self.check(0, "healthy", "--set=health.expected_gpus=1")["reason"])
-        nvml.set(cards=[sound_card(1), sound_card(2, RemappedRows=[0, 1, 0, 1])])
+        nvml.set(cards=[sound_card(1, **BUSY), sound_card(2, RemappedRows=[0, 1, 0, 1])])
         self.assertEqual(set(reasons(self.check(1, "faulty", "--set=health.expected_gpus=2"))),
                          {(None, "missing_gpus"), ("pci-0000-02-00-0", "remap_failed")})
 
@@ -70,54 +42,22 @@ class Check(HealthTest):
         self.add_cards()
         self.icd.set(spoil=SPOIL)
         self.assertIn("mem_copy", reasons(self.check(1, "faulty"))[GPU, "wrong_result"])
-        self.icd.set()
-        self.assertEqual(self.check(1, "faulty")["job"]["state"], "done")
         daemon = self.watch()
         self.await_reasons(daemon, "faulty", (GPU, "wrong_result"))
         self.assertEqual(self.clvitals("clear").returncode, 2)
         self.assertEqual(self.clvitals("clear", "--device=gpu").stdout, "1 reason removed\n")
         self.await_reasons(daemon, "healthy")
 
-    def test_half_speed_names_the_throttling_or_the_new_driver(self):
+    def test_a_link_at_its_first_generation_with_no_history(self):
         self.add_cards()
-        self.check(0, "healthy")
-        self.icd.set(slowness=[2])
-        self.nvml.set(cards=[sound_card(1, **HOT)])
-        cause, = self.check(0, "degraded")["devices"][0]["reasons"]
-        self.assertHas(cause, code="throttled", effects=[{
-            "code": "below_baseline", "message": "fp32 is at 50% of its baseline: thermal "
-            "throttling held the clock at 1,200 of 1,980 MHz"}])
-        self.nvml.set()
-        self.icd.set(**paced_gpus(driver_version="560.2"), slowness=[2])
-        cause, = self.check(0, "degraded")["devices"][0]["reasons"]
-        self.assertIn("fp32 is at 50% of its baseline: the driver changed from 550.1 to 560.2",
-                      cause["message"])
-        self.icd.set()
-        self.check(0, "healthy")
-
-    def test_a_link_at_x4_under_load(self):
-        self.add_cards()
-        self.nvml.set(cards=[sound_card(1, CurrPcieLinkWidth=4)])
+        self.nvml.set(cards=[sound_card(1, CurrPcieLinkGeneration=1)])
         self.assertEqual(reasons(self.check(0, "degraded")),
-                         {(GPU, "link_narrowed"): "the PCIe link ran at x4 of x16 under load"})
-
-    def test_one_slow_card_among_three_with_no_history(self):
-        self.add_cards(3)
-        self.icd.set(slowness=[2])
-        found = reasons(self.check(0, "degraded", "--set=bench.max_parallel=2"))
-        self.assertEqual(list(found), [(GPU, "below_siblings")])
-        self.assertIn("at 50% of like cards", found[GPU, "below_siblings"])
-
-    def test_a_card_that_was_lost_before_we_started(self):
-        self.add_cards()
-        self.nvml.set(cards=[sound_card(1, lost=True)])
-        self.assertIn((None, "card_lost"), reasons(self.check(1, "faulty")))
+                         {(GPU, "link_slow"): "the PCIe link ran at Gen1 of Gen5 under load"})
 
     def test_a_hardware_xid_is_faulty_and_an_applications_is_not(self):
         self.add_cards()
-        self.nvml.set(xids=[[0, code] for code in (13, 31, 43, 45, 68, 92)])
-        self.check(0, "healthy")
-        self.nvml.set(xids=[[0, 13], [0, 48]])
+        self.nvml.set(cards=[sound_card(1, FieldValues={230: 0}, **BUSY)],
+                      xids=[[0, code] for code in (13, 31, 43, 45, 68, 92, 109, 48)])
         self.assertEqual(reasons(self.check(1, "faulty")),
                          {(GPU, "hardware_xid"): "Xid 48: a double-bit memory error"})
 
@@ -156,6 +96,8 @@ class Check(HealthTest):
         self.state_options = [f"--set=history.system_dir={self.history.parent}"]
         self.env["XDG_STATE_HOME"] = str(self.dir / "home")
         expected = {(GPU, "hardware_xid"), (GPU, "below_baseline")}
+        self.assertEqual(self.clvitals("bench", "fp32").returncode, 0)
+        self.nvml.set(cards=[sound_card(1, **BUSY)])
         self.assertEqual(set(reasons(self.check(1, "faulty"))), expected)
         self.assertEqual(len(list(self.dir.glob("home/clvitals/history-*.db"))), 1)
         self.assertEqual(self.clvitals("clear", "--device=all").returncode, 1)
@@ -182,62 +124,32 @@ class Daemon(HealthTest):
         self.assertEqual(daemon.metrics()[
             f'clvitals_device_health{{device="{POCL}",status="healthy"}}'], 1)
 
-    def test_each_reading_has_its_reason_which_goes_with_it(self):
+    def test_half_speed_names_the_throttling_or_the_new_driver(self):
         self.add_cards()
-        daemon = self.watch("health.expected_gpus=1")
-        self.await_reasons(daemon, "healthy")
-        for seen, status, codes in [
-                ({"TotalEccErrors": [0, 1, 0, 1]}, "faulty", [(GPU, "uncorrectable_ecc")]),
-                ({"RemappedRows": [0, 1, 0, 1]}, "faulty", [(GPU, "remap_failed")]),
-                ({"RemappedRows": [0, 1, 1, 0]}, "degraded", [(GPU, "remap_pending")]),
-                ({"CurrentClocksThrottleReasons": 0x80}, "degraded", [(GPU, "throttled")]),
-                ({"CurrPcieLinkWidth": 4, "UtilizationRates": [95, 9]}, "degraded",
-                 [(GPU, "link_narrowed")]),
-                ({"CurrPcieLinkWidth": 4, "CurrPcieLinkGeneration": 1}, "healthy", []),
-                ({**HOT, "CurrentClocksThrottleReasons": 0x8}, "degraded", [(GPU, "throttled")]),
-                ({"CurrentClocksThrottleReasons": 0xc}, "healthy", []),
-                ({"TotalEccErrors": [None] * 4, "RemappedRows": [None] * 4}, "healthy", [])]:
-            for card, outcome in [(sound_card(1, **seen), [status, *codes]),
-                                  (sound_card(1), ["healthy"])]:
-                self.nvml.set(cards=[card])
-                daemon.request("POST", "/sensors/pause", {"seconds": 0.01})  # reads all afresh
-                self.reading(daemon, lambda entry: entry["up"])
-                self.await_reasons(daemon, *outcome)
-        self.nvml.set(cards=[sound_card(1, lost=True)])
-        self.await_reasons(daemon, "faulty", (GPU, "card_lost"), (None, "missing_gpus"))
-        self.assertPromtoolClean(daemon)
+        daemon = self.watch()
+        daemon.bench("fp32", seconds=0.3)
+        self.icd.set(slowness=[2])
+        self.nvml.set(cards=[sound_card(1, **HOT)])
+        daemon.bench("fp32", seconds=0.3)
+        cause, = daemon.health()["devices"][0]["reasons"]
+        self.assertHas(cause, code="throttled", effects=[{
+            "code": "below_baseline", "message": "fp32 seconds=0.3 is at 50% of its baseline: "
+            "thermal throttling held the clock at 1,200 of 1,980 MHz"}])
         self.nvml.set()
-        self.await_reasons(daemon, "healthy")
+        self.icd.set(**paced_gpus(driver_version="560.2"), slowness=[2])
+        self.read_afresh(daemon)
+        eventually(lambda: daemon.get(f"/devices/{GPU}")["driver_version"] == "560.2")
+        daemon.bench("fp32", seconds=0.3)
+        self.assertIn("the driver changed from 550.1 to 560.2",
+                      self.await_reasons(daemon, "degraded", (GPU, "below_baseline")).popitem()[1])
 
-    def test_a_card_that_has_vanished_stays_lost_across_a_restart_and_for_a_check(self):
-        self.add_cards(2)
+    def test_one_slow_card_among_three_with_no_history(self):
+        self.add_cards(3)
+        self.icd.set(slowness=[1, 2, 1])
         daemon = self.watch()
-        self.await_reasons(daemon, "healthy")
-        second = "pci-0000-02-00-0"
-        self.nvml.set(cards=[sound_card(1)])
-        self.icd.set(**paced_gpus(1))
-        self.await_reasons(daemon, "faulty", (second, "card_lost"))
-        self.assertIn(second, self.check(1, "faulty")["reason"])
-        daemon.process.kill()
-        daemon = self.watch()
-        self.await_reasons(daemon, "faulty", (second, "card_lost"))
-        self.check(1, "faulty", f"--device={second}")
-        self.check(0, "healthy", f"--device={GPU}")
-        self.assertRefused(daemon.request("DELETE", "/health/nothing"), 404, "nothing")
-        self.assertEqual(daemon.request("DELETE", f"/health/{second}").json, {"removed": 1})
-        self.await_reasons(daemon, "healthy")
-
-    def test_a_new_card_in_the_slot_has_no_past(self):
-        self.add_cards()
-        daemon = self.watch()
-        daemon.bench("fp32")
-        self.nvml.set(xids=[[0, 95]])
-        self.await_reasons(daemon, "faulty", (GPU, "hardware_xid"))
-        daemon.stop()
-        self.nvml.set(cards=[sound_card(1, UUID=sound_card(9)["UUID"])])
-        daemon = self.watch()
-        self.await_reasons(daemon, "healthy")
-        self.assertEqual(daemon.get("/baselines"), {"baselines": []})
+        daemon.finish(daemon.submit("mem_copy", "gpus", seconds=0))
+        found = self.await_reasons(daemon, "degraded", (slot(2), "below_siblings"))
+        self.assertIn("at 50% of like cards", found[slot(2), "below_siblings"])
 
     def test_only_sound_runs_set_a_baseline_and_an_operator_can_reset_it(self):
         self.add_cards()
@@ -294,17 +206,9 @@ class Daemon(HealthTest):
         daemon.bench("fp32")
         self.await_reasons(daemon, "healthy")
 
-    def test_an_amd_card_at_its_limit_is_throttled(self):
-        card = self.add_pci("0000:03:00.0", "0x1002", "amdgpu", {
-            "hwmon/hwmon0/temp1_input": 100000, "hwmon/hwmon0/temp1_crit": 100000})
-        daemon = self.watch()
-        self.await_reasons(daemon, "degraded", ("pci-0000-03-00-0", "throttled"))
-        write_tree(card, {"hwmon/hwmon0/temp1_input": 80000})
-        self.await_reasons(daemon, "healthy")
-
     def test_the_schedule_checks_only_cards_that_are_seen_to_be_idle(self):
         self.add_driver(paced_gpus(3))
-        self.add_nvml(sound_card(1), sound_card(2, ComputeRunningProcesses_v3=[[40, MIB]]))
+        self.add_nvml(sound_card(1), sound_card(2, **BUSY))
         unscheduled = self.watch()
         time.sleep(0.5)
         self.assertEqual(unscheduled.get("/jobs")["jobs"], [])

@@ -18,6 +18,10 @@ int main(void)
     add_text_tests(tests);
     add_job_tests(tests);
     add_health_tests(tests);
+    add_card_rule_tests(tests);
+    add_event_rule_tests(tests);
+    add_run_rule_tests(tests);
+    add_verdict_tests(tests);
     add_stats_tests(tests);
     add_acceptance_tests(tests);
     add_access_tests(tests);

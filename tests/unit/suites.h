@@ -8,6 +8,10 @@
 void add_text_tests(TCase *tests);
 void add_job_tests(TCase *tests);
 void add_health_tests(TCase *tests);
+void add_card_rule_tests(TCase *tests);
+void add_event_rule_tests(TCase *tests);
+void add_run_rule_tests(TCase *tests);
+void add_verdict_tests(TCase *tests);
 void add_stats_tests(TCase *tests);
 void add_acceptance_tests(TCase *tests);
 void add_access_tests(TCase *tests);
