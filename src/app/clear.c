@@ -49,7 +49,7 @@ const struct command clear_command = {
         (const struct command_option[]){
             {"device", "D", "The devices; or machine, or all."},
             {"note", "TEXT", "Say what was done, for the event log."},
-            {"accept-link", NULL, "Also take the card's links, as they now are, for sound."},
+            {"accept-link", NULL, "Only take the card's links, as they now are, for sound."},
             {0},
         },
     .example = "clvitals clear --device 3 --note 'reseated, ticket 4411'",

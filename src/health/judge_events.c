@@ -123,13 +123,20 @@ static bool has_rebooted(const char *old_id, const char *id)
     return old_id[0] && id[0] && strcmp(old_id, id) != 0;
 }
 
+/* A counter that stands at 0 is not counting. */
+static double read_energy_j(const struct reading *reading)
+{
+    double energy_j = reading_get(reading, METRIC_ENERGY, NULL);
+    return energy_j > 0 ? energy_j : NAN;
+}
+
 /* NVIDIA's and Intel's energy counters start again when the card does. A request to stop the
  * traffic between cards is the one recovery action that ends with no reset. */
 static bool shows_reset(const struct known_card *known, const struct reading *reading)
 {
     bool has_asked =
         known->recovery_action > RECOVERY_NONE && known->recovery_action != RECOVERY_DRAIN_P2P;
-    return reading_get(reading, METRIC_ENERGY, NULL) < known->energy_j ||
+    return read_energy_j(reading) < known->energy_j ||
            (has_asked && reading_get(reading, METRIC_RECOVERY_ACTION, NULL) == RECOVERY_NONE);
 }
 
@@ -140,7 +147,7 @@ static void notice_reset(const struct occasion *at, const struct reading *readin
     if (was_reset)
         end_cured(at, ACTION_RESET);
 
-    double energy_j = reading_get(reading, METRIC_ENERGY, NULL);
+    double energy_j = read_energy_j(reading);
     double recovery_action = reading_get(reading, METRIC_RECOVERY_ACTION, NULL);
     if (!isnan(energy_j) && (was_reset || !(energy_j <= known->energy_j * energy_step)))
         known_card_edit(at->ledger, at->holder)->energy_j = energy_j;

@@ -152,7 +152,7 @@ static bool counts_for_machine(const struct health_inputs *inputs,
 static void find_listings(struct diagnosis *diagnosis, const struct health_inputs *inputs,
                           const char *holder)
 {
-    for (size_t i = 0; i < diagnosis->reason_count; i++) {
+    for (size_t i = 0; diagnosis->reasons && i < diagnosis->reason_count; i++) {
         struct held_reason *held = &diagnosis->reasons[i];
         held->listing = diagnosis->device->platform ? diagnosis->device : NULL;
         if (!reason_is_of_listing(held->finding->reason))

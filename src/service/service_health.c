@@ -151,8 +151,6 @@ void health_log_fault(const struct event *event)
         health_log_event(event);
 }
 
-}
-
 size_t service_dismiss_reasons(struct service *service, const struct dismissal *dismissal)
 {
     struct health_inputs inputs = service_health_inputs(service);

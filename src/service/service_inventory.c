@@ -38,6 +38,43 @@ static bool have_all_answered(const struct service *service)
            (has_history(service) || service->view.settings->owner_kind == OWNER_INVENTORY);
 }
 
+/* It changes with anything about the cards that could change what a driver lists. */
+static uint64_t sign_cards(const struct card *cards)
+{
+    struct buffer text = {0};
+    for (const struct card *card = cards; card; card = card->next)
+        buffer_printf(&text, "%s %s %s %s %d;", card->key, card->unique_id,
+                      card->own.driver_version, card->partition_mode,
+                      card->failure == CARD_FAILURE_LOST);
+    uint64_t signature = text_hash(buffer_text(&text), text.length);
+    buffer_free(&text);
+    return signature;
+}
+
+static bool is_vacated(const struct monitor *monitor, const char *pci_address)
+{
+    const struct card *card = monitor->vacated;
+    while (card && strcmp(card->key, pci_address) != 0)
+        card = card->next;
+    return card;
+}
+
+/* Until the drivers have answered again, they list a card in the slot that it has moved from, where
+ * it would pass for a new one. */
+static void drop_outdated_listings(struct service *service)
+{
+    const struct relisting *relisting = &service->relisting;
+    if (!relisting->is_due && !service->probes.is_asking_again &&
+        relisting->cards_signature == sign_cards(service->monitor.cards))
+        return;
+    struct inventory *inventory = &service->inventory;
+    size_t kept = 0;
+    for (size_t i = 0; i < inventory->device_count; i++)
+        if (!is_vacated(&service->monitor, inventory->devices[i]->listed_pci_address))
+            inventory->devices[kept++] = inventory->devices[i];
+    inventory->device_count = kept;
+}
+
 void inventory_rebuild(struct service *service)
 {
     struct inventory *inventory = &service->inventory;
@@ -47,6 +84,7 @@ void inventory_rebuild(struct service *service)
     subjects_clear(&service->subjects);
     inventory_clear(inventory);
     probes_report(&service->probes, inventory);
+    drop_outdated_listings(service);
     /* Some machines, such as WSL's, have NVIDIA's driver but no card in sysfs. */
     for (size_t i = 0; i < inventory->device_count; i++)
         if (inventory->devices[i]->vendor_id == VENDOR_NVIDIA)
@@ -73,19 +111,6 @@ void inventory_on_change(void *context)
 {
     inventory_rebuild(context);
     service_update_soon(context);
-}
-
-/* It changes with anything about the cards that could change what a driver lists. */
-static uint64_t sign_cards(const struct card *cards)
-{
-    struct buffer text = {0};
-    for (const struct card *card = cards; card; card = card->next)
-        buffer_printf(&text, "%s %s %s %s %d;", card->key, card->unique_id,
-                      card->own.driver_version, card->partition_mode,
-                      card->failure == CARD_FAILURE_LOST);
-    uint64_t signature = text_hash(buffer_text(&text), text.length);
-    buffer_free(&text);
-    return signature;
 }
 
 /* Whether there are signs of a GPU that a driver may list later. */

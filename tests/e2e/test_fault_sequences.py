@@ -232,7 +232,9 @@ class FaultSequences(HealthTest):
         self.unveil()
         other = self.random.choice([other for other in self.cards if other is not card])
         card.bus, other.bus = other.bus, card.bus
-        self.change("live", "down", "paused")
+        # A card that is seen to leave is lost until it gives readings again.
+        is_silent = "card_unreadable" in card.faults | other.faults
+        self.change("down", *["live", "paused"] * (not is_silent))
         self.await_truth()
 
     def pause(self, _):

@@ -150,6 +150,17 @@ class Cards(HealthTest):
         self.add_pci("0000:01:00.0", "0x1002", "amdgpu", RADEON)
         self.await_reasons(daemon, "healthy")
 
+    def test_a_card_that_moves_while_we_watch_leaves_no_lost_one_behind(self):
+        self.add_cards()
+        daemon = self.watch()
+        self.log_kernel(xid_line(1, 48))
+        self.await_reasons(daemon, "faulty", (GPU, "hardware_xid"))
+        self.icd.set(devices=paced_gpus(2)["devices"][1:])
+        self.nvml.set(cards=[in_slot(sound_card(1), 2)])
+        eventually(lambda: [entry["id"] for entry in daemon.get("/devices")["devices"]
+                            if entry["platform_id"]] == [slot(2)])
+        self.await_equal(lambda: summary(daemon.health()), {slot(2): "faulty hardware_xid:reset"})
+
     def test_drivers_are_asked_again_until_they_list_and_when_they_may_have_changed(self):
         def version():
             return daemon.get(f"/devices/{GPU}")["driver_version"]
@@ -246,12 +257,15 @@ class Runs(HealthTest):
                 self.assertHas(daemon.finish(job)["results"][0], status=status, blame="host")
 
         # With no descriptor left, it cannot start an engine.
+        eventually(lambda: not daemon.children("engine"))
         connection = http.client.HTTPConnection(daemon.host, daemon.port, timeout=200)
         self.addCleanup(connection.close)
         connection.request("GET", "/healthz")
         connection.getresponse().read()
         limits = resource.prlimit(daemon.process.pid, resource.RLIMIT_NOFILE)
-        resource.prlimit(daemon.process.pid, resource.RLIMIT_NOFILE, (3, limits[1]))
+        in_use = set(map(int, os.listdir(f"/proc/{daemon.process.pid}/fd")))
+        first_free = min(set(range(len(in_use) + 1)) - in_use)
+        resource.prlimit(daemon.process.pid, resource.RLIMIT_NOFILE, (first_free, limits[1]))
         verdicts = [self.check_on(connection) for _ in range(2)]
         resource.prlimit(daemon.process.pid, resource.RLIMIT_NOFILE, limits)
         for verdict in verdicts:

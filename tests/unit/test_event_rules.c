@@ -179,6 +179,7 @@ START_TEST(a_reset_shows_in_the_energy_or_the_recovery_action)
     } cases[] = {
         {NULL, after_reset, "healthy"},
         {NULL, "'energy_joules_total': 1.01e6", "faulty hardware_xid:reset"},
+        {NULL, "'energy_joules_total': 0", "faulty hardware_xid:reset"},
         {NULL, "'energy_joules_total': null", "faulty hardware_xid:reset"},
         {"'recovery_action': 1", "'recovery_action': 0", "healthy"},
         {"'recovery_action': 4", "'recovery_action': 0", "healthy"},
