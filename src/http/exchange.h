@@ -17,7 +17,7 @@ enum page_id {
     PAGE_METRICS,
     PAGE_HEALTHZ,
     PAGE_FIRST_FILE,
-    MAX_FILES = 32,
+    MAX_FILES = 40,
     PAGE_COUNT = PAGE_FIRST_FILE + MAX_FILES,
 };
 

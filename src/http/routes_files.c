@@ -9,17 +9,35 @@
 #define PAGE_DIR "src/http/page/"
 EMBED(index_html, PAGE_DIR "index.html");
 EMBED(style_css, PAGE_DIR "style.css");
+EMBED(actions_js, PAGE_DIR "actions.js");
+EMBED(address_js, PAGE_DIR "address.js");
 EMBED(api_js, PAGE_DIR "api.js");
-EMBED(cards_js, PAGE_DIR "cards.js");
 EMBED(charts_js, PAGE_DIR "charts.js");
 EMBED(dom_js, PAGE_DIR "dom.js");
 EMBED(download_js, PAGE_DIR "download.js");
+EMBED(events_js, PAGE_DIR "events.js");
+EMBED(feeds_js, PAGE_DIR "feeds.js");
 EMBED(form_js, PAGE_DIR "form.js");
 EMBED(format_js, PAGE_DIR "format.js");
-EMBED(jobs_js, PAGE_DIR "jobs.js");
+EMBED(graph_js, PAGE_DIR "graph.js");
+EMBED(job_js, PAGE_DIR "job.js");
+EMBED(machine_js, PAGE_DIR "machine.js");
 EMBED(main_js, PAGE_DIR "main.js");
+EMBED(parts_js, PAGE_DIR "parts.js");
+EMBED(progress_js, PAGE_DIR "progress.js");
 EMBED(properties_js, PAGE_DIR "properties.js");
+EMBED(readings_js, PAGE_DIR "readings.js");
+EMBED(reasons_js, PAGE_DIR "reasons.js");
 EMBED(results_js, PAGE_DIR "results.js");
+EMBED(storage_js, PAGE_DIR "storage.js");
+EMBED(stretch_js, PAGE_DIR "stretch.js");
+EMBED(tenants_js, PAGE_DIR "tenants.js");
+EMBED(ticker_js, PAGE_DIR "ticker.js");
+EMBED(trend_js, PAGE_DIR "trend.js");
+EMBED(units_js, PAGE_DIR "units.js");
+EMBED(view_card_js, PAGE_DIR "view_card.js");
+EMBED(view_jobs_js, PAGE_DIR "view_jobs.js");
+EMBED(view_node_js, PAGE_DIR "view_node.js");
 EMBED(dygraph_js, DYGRAPH_PATH);
 EMBED(openapi_json, "src/http/openapi.json");
 
@@ -33,17 +51,35 @@ static const struct file {
     {"", index_html, "text/html; charset=utf-8"},
     {"", openapi_json, json_type},
     {"style.css", style_css, "text/css; charset=utf-8"},
+    {"actions.js", actions_js, script_type},
+    {"address.js", address_js, script_type},
     {"api.js", api_js, script_type},
-    {"cards.js", cards_js, script_type},
     {"charts.js", charts_js, script_type},
     {"dom.js", dom_js, script_type},
     {"download.js", download_js, script_type},
+    {"events.js", events_js, script_type},
+    {"feeds.js", feeds_js, script_type},
     {"form.js", form_js, script_type},
     {"format.js", format_js, script_type},
-    {"jobs.js", jobs_js, script_type},
+    {"graph.js", graph_js, script_type},
+    {"job.js", job_js, script_type},
+    {"machine.js", machine_js, script_type},
     {"main.js", main_js, script_type},
+    {"parts.js", parts_js, script_type},
+    {"progress.js", progress_js, script_type},
     {"properties.js", properties_js, script_type},
+    {"readings.js", readings_js, script_type},
+    {"reasons.js", reasons_js, script_type},
     {"results.js", results_js, script_type},
+    {"storage.js", storage_js, script_type},
+    {"stretch.js", stretch_js, script_type},
+    {"tenants.js", tenants_js, script_type},
+    {"ticker.js", ticker_js, script_type},
+    {"trend.js", trend_js, script_type},
+    {"units.js", units_js, script_type},
+    {"view_card.js", view_card_js, script_type},
+    {"view_jobs.js", view_jobs_js, script_type},
+    {"view_node.js", view_node_js, script_type},
     {"dygraph.js", dygraph_js, script_type},
 };
 _Static_assert(COUNT_OF(files) <= MAX_FILES, "each needs a page");

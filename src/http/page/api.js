@@ -1,83 +1,87 @@
 // The daemon's public API. Paths are relative, so that a proxy may serve it under any prefix.
-import { byId, field } from './dom.js';
+import { ask } from './dom.js';
+import { stored } from './storage.js';
 
-const TOKEN_KEY = 'clvitals-token';
 const TIME_LIMIT_MS = 20000;
+const DOUBLE_CLICK_MS = 1000;
+export const NO_ANSWER = 'The daemon is not answering.';
+
+const token = stored('sessionStorage', 'clvitals-token');
+
+/** The daemon's own error. After any other, nobody knows whether the request arrived. */
+class Refusal extends Error {
+  /** @param {{code: string, message: string}} error */
+  constructor({ code, message }) {
+    super(message);
+    this.code = code;
+  }
+}
+
+/** @param {unknown} error */
+export const messageOf = (error) => /** @type {Error} */ (error).message;
 
 /**
+ * A network's error, a proxy's page and a reply that is cut short all mean the same to the reader.
  * @param {string} path
  * @param {RequestInit} options
+ * @returns {Promise<{text: string, body: any}>}
  */
-function send(path, options) {
+export async function send(path, options = {}) {
   const limit = new AbortController();
-  setTimeout(() => limit.abort(), TIME_LIMIT_MS);
-  return fetch(path, { ...options, signal: limit.signal });
-}
-
-/** @param {Response} response */
-async function bodyOf(response) {
-  const body = await response.json();
-  if (!response.ok) throw new Error(body.error.message);
-  return body;
-}
-
-/**
- * @param {string} path
- * @param {Record<string, string | number>} query Empty values are left out.
- * @returns {Promise<any>}
- */
-export async function read(path, query = {}) {
-  const pairs = Object.entries(query).filter(([, value]) => value !== '')
-    .map(([name, value]) => [name, String(value)]);
-  return bodyOf(await send(pairs.length ? `${path}?${new URLSearchParams(pairs)}` : path, {}));
-}
-
-/**
- * @param {boolean} again
- * @returns {Promise<string>} Empty if the user declines.
- */
-function askForToken(again) {
-  const dialog = /** @type {HTMLDialogElement} */ (byId('token-dialog'));
-  byId('token-note').textContent = again ? 'That was not the token.'
-    : 'It is in the file that http.token_file names. It is kept until this tab is closed.';
-  field('token').value = '';
-  dialog.returnValue = '';
-  dialog.showModal();
-  return new Promise((resolve) => dialog.addEventListener(
-    'close', () => resolve(dialog.returnValue && field('token').value.trim()), { once: true }));
+  const timer = setTimeout(() => limit.abort(), TIME_LIMIT_MS);
+  try {
+    const response = await fetch(path, { ...options, signal: limit.signal });
+    const text = await response.text();
+    const body = JSON.parse(text);
+    if (response.ok) return { text, body };
+    throw typeof body.error.code === 'string' ? new Refusal(body.error) : new Error();
+  } catch (error) {
+    throw error instanceof Refusal ? error : new Error(NO_ANSWER);
+  } finally {
+    clearTimeout(timer);
+  }
 }
 
 /**
  * @param {'POST' | 'DELETE'} method
  * @param {string} path
- * @param {object} [body]
+ * @param {string} [body]
+ * @param {Record<string, string>} headers
  * @returns {Promise<any>}
  */
-export async function write(method, path, body) {
-  let token = sessionStorage.getItem(TOKEN_KEY);
+export async function write(method, path, body, headers = {}) {
   for (;;) {
-    const headers = token ? { Authorization: `Bearer ${token}` } : undefined;
-    const response = await send(path, { method, headers, body: JSON.stringify(body) });
-    if (response.status !== 401) {
-      if (token) sessionStorage.setItem(TOKEN_KEY, token);
-      return bodyOf(response);
+    const sent = token.get() ? { ...headers, Authorization: `Bearer ${token.get()}` } : headers;
+    try {
+      return (await send(path, { method, headers: sent, body })).body;
+    } catch (error) {
+      if (!(error instanceof Refusal && error.code === 'unauthorized')) throw error;
     }
-    sessionStorage.removeItem(TOKEN_KEY);
-    token = await askForToken(Boolean(token));
-    if (!token) throw new Error('Nothing was changed: a write needs the token.');
+    token.set(await ask('token', token.get() ? 'That was not the token.'
+      : 'It is in the file that http.token_file names. It is kept until this tab is closed.') || '');
+    if (!token.get()) throw new Refusal({ code: 'unauthorized', message: 'Nothing was changed: a write needs the token.' });
   }
 }
 
 /**
- * Runs something that the user asked for, and shows why if it fails.
- * @param {HTMLElement} place
- * @param {() => Promise<unknown>} action
+ * The idempotency key of each request that is unanswered, or was answered a moment ago.
+ * @type {Map<string, string>}
  */
-export async function attempt(place, action) {
-  place.textContent = '';
+const keys = new Map();
+
+/**
+ * @param {{workload: string, device: string, params?: object}} request
+ * @returns {Promise<Job>}
+ */
+export async function startJob(request) {
+  const body = JSON.stringify(request);
+  const key = keys.get(body) || crypto.getRandomValues(new Uint32Array(4)).join('-');
+  keys.set(body, key);
   try {
-    await action();
+    const job = await write('POST', 'bench', body, { 'Idempotency-Key': key });
+    setTimeout(() => keys.get(body) === key && keys.delete(body), DOUBLE_CLICK_MS);
+    return job;
   } catch (error) {
-    place.textContent = /** @type {Error} */ (error).message;
+    throw error instanceof Refusal ? error : new Error(`${NO_ANSWER} It is safe to try again: the job will not start twice.`);
   }
 }

@@ -17,10 +17,11 @@ function cell(value) {
  */
 export function toCsv(job, names) {
   const head = ['job', 'created_at', 'device', 'name', 'workload', 'label', 'status', 'value', 'unit',
-    'baseline', 'ceiling', 'median_seconds', 'max_error', 'params', 'message'];
+    'baseline', 'ceiling', 'median_seconds', 'max_error', 'params', 'message', 'slow'];
   const rows = job.results.map((result) => [job.id, job.created_at, result.device, names.get(result.device),
     result.workload, result.label, result.status, result.value, result.unit, result.baseline, result.ceiling,
-    result.seconds && result.seconds.median, result.max_error, JSON.stringify(result.params), result.message]);
+    result.seconds && result.seconds.median, result.max_error, JSON.stringify(result.params), result.message,
+    result.slow]);
   return [head, ...rows].map((row) => `${row.map(cell).join(',')}\r\n`).join('');
 }
 

@@ -12,6 +12,19 @@ export function quantity(value, unit, digits = 4) {
   return `${Number((value / 1000 ** used).toPrecision(digits))} ${prefixes[used + 3]}${unit}`;
 }
 
+/**
+ * From the least to the greatest, such as "6.8 to 11.5 TFLOP/s".
+ * @param {(number | null)[]} values
+ * @param {string} unit
+ */
+export function spread(values, unit) {
+  const known = values.flatMap((value) => (value === null ? [] : [value]));
+  if (!known.length) return 'no figure';
+  const [least, greatest] = [Math.min(...known), Math.max(...known)].map((value) => quantity(value, unit));
+  const [number, prefixed] = least.split(' ');
+  return least === greatest ? least : `${greatest.endsWith(` ${prefixed}`) ? number : least} to ${greatest}`;
+}
+
 /** @param {number | null} value */
 export function bytes(value) {
   if (value === null) return '–';
@@ -25,14 +38,66 @@ export function bytes(value) {
  */
 export const whole = (value, unit) => (value === null ? '–' : `${Math.round(value)}${unit}`);
 
-/** @param {number} ratio */
-export const percent = (ratio) => whole(100 * ratio, '%');
+/** @param {number | null} ratio */
+export const percent = (ratio) => whole(ratio === null ? null : 100 * ratio, '%');
+
+/** @param {Date} date */
+export const day = (date) => [date.getFullYear(), date.getMonth() + 1, date.getDate()]
+  .map((part) => String(part).padStart(2, '0')).join('-');
 
 /** @param {string | number} time */
 export function when(time) {
   const date = new Date(time);
   const clock = date.toTimeString().slice(0, 8);
-  const day = (/** @type {Date} */ of) => `${of.getFullYear()}-${
-    String(of.getMonth() + 1).padStart(2, '0')}-${String(of.getDate()).padStart(2, '0')}`;
   return day(date) === day(new Date()) ? clock : `${day(date)} ${clock.slice(0, 5)}`;
+}
+
+/** @param {number} seconds */
+export function duration(seconds) {
+  const minutes = Math.round(seconds / 60);
+  if (seconds < 90) return `${Math.round(seconds)} s`;
+  if (minutes < 60) return `${minutes} min`;
+  if (minutes >= 48 * 60) return `${Math.round(minutes / (24 * 60))} days`;
+  return `${Math.floor(minutes / 60)} h${minutes % 60 ? ` ${minutes % 60} min` : ''}`;
+}
+
+/**
+ * @param {number} count
+ * @param {string} noun
+ */
+export const counted = (count, noun) => `${count} ${noun}${count === 1 ? '' : 's'}`;
+
+/** @param {string} name One of the API's, such as `wrong_result`. */
+export const words = (name) => name.replace(/_/g, ' ');
+
+/**
+ * Any value of the API as text.
+ * @param {unknown} value
+ * @returns {string}
+ */
+export function plain(value) {
+  if (value === null) return 'unknown';
+  if (Array.isArray(value)) return value.map(plain).join(value.some((each) => typeof each === 'object') ? '; ' : ', ') || 'none';
+  if (typeof value !== 'object') return String(value);
+  return Object.entries(value).map(([name, each]) => `${words(name)} ${plain(each)}`).join(', ');
+}
+
+/**
+ * The members that are known, as names and texts.
+ * @param {object} object
+ */
+export const pairsOf = (object) => Object.entries(object).filter(([, value]) => value !== null)
+  .map(([name, value]) => [words(name), plain(value)]);
+
+/** @param {Record<string, Scalar>} params As they are typed after `clvitals bench`. */
+export const assignments = (params) => Object.entries(params).map(([name, value]) => `${name}=${value}`).join(' ');
+
+/**
+ * Whether each word of a search is somewhere in these texts.
+ * @param {(string | null)[]} texts
+ * @param {string} search
+ */
+export function hasWords(texts, search) {
+  const all = words(texts.join(' ')).toLowerCase();
+  return words(search).toLowerCase().split(/\s+/).every((word) => all.includes(word));
 }

@@ -1,76 +1,97 @@
-// Starts the page, and keeps the machine's state on it current.
-import { read } from './api.js';
-import { showCards } from './cards.js';
-import { redrawCharts } from './charts.js';
-import { byId, notices, refill, setPill, setText } from './dom.js';
-import { offerDevices, setUpForm } from './form.js';
+// Starts the page, picks the view, and says so when what it shows may be out of date.
+import { here } from './address.js';
+import { NO_ANSWER } from './api.js';
+import { byId, make, render } from './dom.js';
+import { drawWith, loadWhatIsDue, redraw } from './feeds.js';
 import { when } from './format.js';
-import { setUpJobs } from './jobs.js';
-import { learnNames, setUpDownloads } from './results.js';
+import { cardsOf, followHealth, followInventory, followSensors } from './machine.js';
+import { button, pill, trouble } from './parts.js';
+import { stored } from './storage.js';
+import { cardView } from './view_card.js';
+import { jobsView } from './view_jobs.js';
+import { nodeView } from './view_node.js';
 
-const POLL_MS = 2000;
-const THEME_KEY = 'clvitals-theme';
+const STALE_MS = 3500;
 
-function setUpTheme() {
-  const system = matchMedia('(prefers-color-scheme: dark)');
-  const current = () => localStorage.getItem(THEME_KEY) || (system.matches ? 'dark' : 'light');
-  function apply() {
-    document.documentElement.dataset.theme = current();
-    byId('theme').textContent = current() === 'dark' ? 'Light theme' : 'Dark theme';
-    redrawCharts();
-  }
-  byId('theme').addEventListener('click', () => {
-    localStorage.setItem(THEME_KEY, current() === 'dark' ? 'light' : 'dark');
-    apply();
-  });
-  system.addEventListener('change', apply);
-  apply();
+/** @type {Map<string, View>} */
+const VIEWS = new Map([['card', cardView], ['jobs', jobsView]]);
+
+const openedAt = Date.now();
+const chosenTheme = stored('localStorage', 'clvitals-theme');
+const prefersDark = matchMedia('(prefers-color-scheme: dark)');
+let shownAsSilent = false;
+let shownPlace = '';
+
+function isSilent() {
+  const { error, heardAt } = followHealth();
+  return Boolean(error) || Date.now() - (heardAt || openedAt) > STALE_MS;
 }
 
-let since = 0;
-let heardAt = 0;
-let timer = 0;
-
-async function showMachine() {
-  /** @type {[{devices: Device[], problems: Notice[]}, Health, Trails, any]} */
-  const [inventory, health, trails, catalogue] = await Promise.all([
-    read('devices'), read('health', { strict: 'false' }), read('sensors/history', { since }),
-    !heardAt && read('workloads')]);
-  const problems = [...health.reasons, ...inventory.problems];
-  since = trails.time_seconds - 1;
-  document.title = `${health.status} · clvitals ${location.host}`;
-  setPill(byId('status'), health.status);
-  refill(byId('problems'), problems, () => notices(problems, Infinity));
-  showCards(inventory.devices, health, trails, refresh);
-  offerDevices(inventory.devices);
-  learnNames(inventory.devices);
-  if (!heardAt) {
-    setUpForm(catalogue);
-    setUpJobs();
-    document.getElementsByTagName('main')[0].hidden = false;
-  }
-  heardAt = Date.now();
+function themeButton() {
+  const theme = chosenTheme.get() || (prefersDark.matches ? 'dark' : 'light');
+  document.documentElement.dataset.theme = theme;
+  return button(theme === 'dark' ? 'Light theme' : 'Dark theme', () => {
+    chosenTheme.set(theme === 'dark' ? 'light' : 'dark');
+    redraw();
+  }, { id: 'theme' });
 }
 
-async function refresh() {
-  let trouble = '';
-  try {
-    if (!document.hidden || !heardAt) await showMachine();
-  } catch (error) {
-    trouble = `The page cannot be updated (${/** @type {Error} */ (error).message}).${
-      heardAt ? ` This is how things stood at ${when(heardAt)}.` : ''}`;
-    setPill(byId('status'), 'unknown');
-    document.title = `unknown · clvitals ${location.host}`;
-  }
-  setText(byId('offline'), trouble);
-  byId('offline').hidden = !trouble;
-  document.body.classList.toggle('offline', Boolean(trouble));
-  clearTimeout(timer);
-  timer = setTimeout(refresh, POLL_MS);
+/** @param {Feed<Health>} health */
+function banners({ value, error, heardAt }) {
+  const pause = value && value.reasons.find(({ code }) => code === 'paused');
+  return [shownAsSilent && make('p', { id: 'offline', class: 'banner' }, error || NO_ANSWER,
+    heardAt && ` This is how things stood at ${when(heardAt)}.`),
+  pause && make('p', { id: 'paused', class: 'banner' }, make('b', {}, 'Paused: '), `${pause.message}. ${pause.hint}`)];
 }
 
+/**
+ * @param {Address} address
+ * @param {Health | null} health
+ */
+function view(address, health) {
+  const inventory = followInventory();
+  const sensors = followSensors();
+  const troubles = trouble(inventory) || trouble(sensors);
+  if (!health || !inventory.value || !sensors.value) return [troubles];
+  const cards = cardsOf(health, inventory.value.devices, sensors.value.sensors);
+  return [troubles, ...(VIEWS.get(address.view) || nodeView)({ health, cards, ...inventory.value }, address)];
+}
+
+/**
+ * On the way from one place to another, the keyboard and the screen go to the new one's heading.
+ * @param {Address} address
+ */
+function enter({ view: name, id }) {
+  const place = `/${name}/${id}`;
+  if (place === shownPlace || !byId('subject')) return;
+  if (shownPlace) {
+    byId('subject').focus({ preventScroll: true });
+    scrollTo(0, 0);
+  }
+  shownPlace = place;
+}
+
+function draw() {
+  const address = here();
+  const health = followHealth();
+  shownAsSilent = isSilent();
+  const status = shownAsSilent || !health.value ? 'unknown' : health.value.status;
+  document.title = [status, address.id, `clvitals ${location.host}`].filter(Boolean).join(' · ');
+  document.body.classList.toggle('offline', shownAsSilent);
+  byId('to-node').setAttribute('aria-current', String(!VIEWS.has(address.view)));
+  byId('to-jobs').setAttribute('aria-current', String(address.view === 'jobs'));
+  render(byId('status'), (health.value || shownAsSilent) && pill(status));
+  render(byId('settings'), themeButton());
+  render(byId('banners'), ...banners(health));
+  render(byId('view'), ...view(address, health.value));
+  enter(address);
+}
+
+new Worker('assets/ticker.js').addEventListener('message', () => {
+  loadWhatIsDue();
+  if (isSilent() !== shownAsSilent) redraw();
+});
+addEventListener('hashchange', redraw);
+prefersDark.addEventListener('change', redraw);
 byId('host').textContent = location.host;
-setUpTheme();
-setUpDownloads();
-document.addEventListener('visibilitychange', refresh);
-refresh();
+drawWith(draw);

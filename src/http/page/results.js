@@ -1,121 +1,117 @@
-// One job's results as bars, and one of them over time.
-import { attempt, read } from './api.js';
-import { Chart } from './charts.js';
-import { arrange, button, byId, make, setText } from './dom.js';
-import { save, toCsv } from './download.js';
-import { percent, quantity, when } from './format.js';
+// A job's results as bars. Those of one run on several cards share a scale.
+import { addressOf } from './address.js';
+import { chart } from './charts.js';
+import { make } from './dom.js';
+import { pairsOf, percent, quantity, spread, whole, words } from './format.js';
+import { facts, firstOf, link, note } from './parts.js';
 
-const SLOW_RATIO = 0.9;
-
-/** @type {Job | null} */
-let shown = null;
-/** @type {Map<string, string>} */
-let names = new Map();
-// A result never changes, so neither does its row.
-/** @type {Map<string, HTMLElement>} */
-const made = new Map();
-/** @type {Chart | null} */
-let trend = null;
-/** @type {Result | null} */
-let followed = null;
+const UNFOLDED_CARDS = 8;
 
 /** @param {Result} result */
-async function showTrend(result) {
-  followed = result;
-  /** @type {{results: {created_at: string, result: Result}[]}} */
-  const page = await read('results', { device: result.device, workload: result.workload, limit: 200 });
-  if (followed !== result) return;
-  const rows = page.results.filter((entry) => entry.result.label === result.label && entry.result.value !== null)
-    .map((entry) => [Date.parse(entry.created_at), entry.result.value, entry.result.baseline]).reverse();
-  const [, value, baseline] = rows[rows.length - 1] || [0, null, null];
-  const caption = (/** @type {Row} */ [figure, base]) => quantity(figure, result.unit)
-    + (base === null ? '' : `, baseline ${quantity(base, result.unit)}`);
-  byId('trend').hidden = false;
-  byId('trend-chart').hidden = rows.length < 2;
-  setText(byId('trend-title'), `${result.label} on ${result.device}, ${
-    rows.length < 2 ? 'first run: a line shows from the second' : `last ${rows.length} runs`}`);
-  if (trend) trend.destroy();
-  trend = new Chart(byId('trend-chart'), byId('trend-value'), {
-    series: 2, caption, tick: (tick) => quantity(tick, '', 3), large: true,
-  });
-  trend.show(rows, null, caption([value, baseline]));
-}
+export const hasFailed = ({ status }) => !['ok', 'unsupported', 'interrupted', 'device_busy'].includes(status);
 
-/** @param {Result} result */
-function bar(result) {
-  const speed = (/** @type {number | null} */ value) => (value && result.unit === 's' ? 1 / value : Number(value));
-  const [figure, baseline, ceiling] = [result.value, result.baseline, result.ceiling].map(speed);
-  const parts = Object.entries({ ceiling, figure, baseline }).filter(([, value]) => value).map(([name, value]) => {
-    const part = make('i', { class: name === 'figure' && figure < SLOW_RATIO * baseline ? 'figure slow' : name });
-    part.style.width = `${100 * value / Math.max(figure, baseline, ceiling)}%`;
-    return part;
-  });
-  const shares = [baseline ? `${percent(figure / baseline)} of baseline` : 'no earlier baseline',
-    ceiling ? `${percent(figure / ceiling)} of ceiling` : ''];
-  return [make('div', { class: 'bar', 'aria-hidden': 'true' }, ...parts),
-    make('b', {}, quantity(result.value, result.unit)),
-    make('small', { class: 'quiet' }, ...shares.map((share) => make('div', {}, share)))];
-}
+/**
+ * More is better, also for a figure that is a time.
+ * @param {Result} result
+ * @returns {number[]} The figure, the baseline and the ceiling; 0 for one that it lacks.
+ */
+const speedsOf = (result) => [result.value, result.baseline, result.ceiling]
+  .map((value) => (value && result.unit === 's' ? 1 / value : Number(value)));
 
-/** @param {Result} result */
-function makeRow(result) {
-  if (result.status !== 'ok') {
-    const harmless = result.status === 'unsupported' || result.status === 'interrupted';
-    return make('div', { class: 'row' }, make('span', {}, result.label),
-      make('span', { class: `why ${harmless ? 'quiet' : 'error'}` }, `${result.status}: ${result.message}`));
-  }
-  const title = button(result.label, () => attempt(byId('trend-title'), async () => {
-    await showTrend(result);
-    byId('trend').scrollIntoView({ block: 'nearest' });
-  }), 'link');
-  title.title = 'Show its history';
-  return make('div', { class: 'row' }, title, ...bar(result));
+/**
+ * What has failed, then what the daemon calls slow, and the rest in their order.
+ * @param {Result[]} results
+ */
+export function worstFirst(results) {
+  const rank = (/** @type {Result} */ result) => 2 * Number(hasFailed(result)) + Number(Boolean(result.slow));
+  return [...results].sort((a, b) => rank(b) - rank(a));
 }
 
 /**
- * @param {string} key
- * @param {() => HTMLElement} build
+ * @param {Result} result
+ * @param {number} scale
  */
-function once(key, build) {
-  const element = made.get(key) || build();
-  made.set(key, element);
-  return element;
+function bar(result, scale) {
+  const [figure, baseline, ceiling] = speedsOf(result);
+  const parts = Object.entries({ ceiling, figure, baseline }).filter(([, value]) => value)
+    .map(([name, value]) => make('i', { class: name, style: `width: ${(100 * value / scale).toFixed(1)}%` }));
+  const shares = [baseline && `${percent(figure / baseline)} of baseline`, ceiling && `${percent(figure / ceiling)} of ceiling`];
+  return [make('span', { class: 'bar', 'aria-hidden': true }, ...parts),
+    make('b', {}, result.slow && make('span', { class: 'flag' }, 'slow'), ' ', quantity(result.value, result.unit)),
+    make('small', { class: 'quiet' }, ...shares.map((share) => share && make('span', {}, share)))];
 }
 
-/** @param {Job} job */
-export function showResults(job) {
-  if (!shown || shown.id !== job.id) {
-    made.clear();
-    followed = null;
-    byId('trend').hidden = true;
-  }
-  shown = job;
-  const first = job.results.find((result) => result.status === 'ok');
-  setText(byId('result-title'), `Results of ${job.workload}`);
-  setText(byId('result-note'), `${when(job.created_at)} · ${job.state}${
-    job.state === 'running' ? `, ${percent(job.progress)}` : ''}${job.error ? `: ${job.error.message}` : ''}`);
-  byId('downloads').hidden = !job.results.length;
-  byId('legend').hidden = !first;
-  /** @type {Map<string, HTMLElement[]>} */
-  const byDevice = new Map();
-  for (const result of job.results) {
-    const { device } = result;
-    const title = `${device}: ${names.get(device) || 'no longer listed'}`;
-    const group = byDevice.get(device) || [once(title, () => make('h3', {}, title))];
-    byDevice.set(device, [...group, once(`${device} ${group.length}`, () => makeRow(result))]);
-  }
-  arrange(byId('results'), [...byDevice.values()].flat());
-  if (first && !followed) attempt(byId('trend-title'), () => showTrend(first));
+/** @param {Result} result */
+function seriesChart({ details: { series, series_step_seconds: step }, unit, finished_at: end }) {
+  if (!Array.isArray(series) || !end) return null;
+  const startMs = Date.parse(end) - 1000 * Number(step) * (series.length - 1);
+  return chart({
+    title: 'During the run',
+    points: series.map((value, at) => ({ time: startMs + 1000 * Number(step) * at, values: [value] })),
+    marks: [],
+    caption: ({ values }) => quantity(values[0], unit),
+    resting: spread(series, unit),
+    tick: (value) => quantity(value, '', 3),
+  });
 }
 
-/** @param {Device[]} devices */
-export function learnNames(devices) {
-  names = new Map(devices.map((device) => [device.id, device.name || '']));
+/** @param {Conditions} conditions */
+function conditionPairs(conditions) {
+  const span = (/** @type {Span | null} */ range, /** @type {string} */ unit, scale = 1) => range
+    && [...new Set([range.min, range.max].map((value) => whole(value / scale, '')))].join(' to ') + unit;
+  return pairsOf({
+    clock: span(conditions.clock_hertz, ' MHz', 1e6),
+    temperature: span(conditions.temperature_celsius, ' °C'),
+    power: span(conditions.power_watts, ' W'),
+    throttled_by: conditions.throttle_reasons,
+  });
 }
 
-export function setUpDownloads() {
-  byId('json').addEventListener('click', () => shown
-    && save(`clvitals-${shown.id}.json`, 'application/json', JSON.stringify(shown, null, 2)));
-  byId('csv').addEventListener('click', () => shown
-    && save(`clvitals-${shown.id}.csv`, 'text/csv', toCsv(shown, names)));
+/** @param {Result} result */
+function particulars(result) {
+  const { stages = [], ...details } = result.details;
+  const found = pairsOf({ ...details, series: null, series_step_seconds: null, max_error: result.max_error });
+  const group = (/** @type {string} */ title, /** @type {string[][]} */ pairs) => pairs.length
+    && make('div', { class: 'particulars', 'data-key': title }, make('h4', {}, title), facts(pairs));
+  return [group('Used', pairsOf(result.params)), group('Found', found),
+    group('Stages', stages.map(({ stage, status, value, unit }) => (
+      [stage, status === 'ok' ? quantity(value, unit) : words(status)]))),
+    group('Sensors', result.conditions ? conditionPairs(result.conditions) : []), seriesChart(result)];
+}
+
+/**
+ * @param {Result} result
+ * @param {{title: string, scale: number, open: boolean, name: string | null}} look
+ */
+function row(result, { title, scale, open, name }) {
+  const tone = hasFailed(result) ? 'faulty' : result.slow && 'degraded';
+  const why = make('span', { class: 'why' }, words(result.status), result.message && `: ${result.message}`);
+  return make('details', { class: 'result', 'data-key': result.device, 'data-tone': tone || false, open },
+    make('summary', {}, make('span', { class: 'title' }, title), ...result.status === 'ok' ? bar(result, scale) : [why]),
+    note(link(addressOf('card', result.device), result.device), name && ` ${name}`,
+      result.serial && ` · serial ${result.serial}`),
+    ...particulars(result));
+}
+
+/**
+ * @param {Result[]} results
+ * @param {Device[]} devices
+ * @returns {Child[]}
+ */
+export function resultGroups(results, devices) {
+  const names = new Map(devices.map(({ id, name }) => [id, name]));
+  const compares = results.some(({ device }) => device !== results[0].device);
+  const groups = [...new Set(results.map(({ label }) => label))].map((label) => {
+    const group = results.filter((result) => result.label === label);
+    const scale = Math.max(...group.flatMap(speedsOf));
+    const rows = worstFirst(group).map((result) => row(result, {
+      title: compares ? result.device : label, scale, open: results.length === 1, name: names.get(result.device) || null,
+    }));
+    return make('div', { class: 'group', 'data-key': label }, compares && make('h3', {}, label),
+      ...firstOf(rows, UNFOLDED_CARDS));
+  });
+  const key = (/** @type {string} */ name) => [make('i', { class: `key ${name}` }), ` ${name} `];
+  return [...groups, results.some(({ status }) => status === 'ok')
+    && note(...['figure', 'baseline', 'ceiling'].flatMap(key),
+      '· Longer is faster. A row unfolds to its sizes and findings.')];
 }
