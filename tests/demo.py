@@ -9,19 +9,21 @@ import time
 
 from long.rig import Rig
 
-from demo_cards import DemoCards
+from showcase import Showcase
 
 
 def main():
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with Rig() as rig, contextlib.suppress(KeyboardInterrupt):
-        cards = DemoCards(rig)
-        daemon = rig.serve(listen=sys.argv[1] if sys.argv[1:] else "127.0.0.1:8080")
+        cards = Showcase(rig, 8)
+        daemon = rig.serve("sensors.processes=on",
+                           listen=sys.argv[1] if sys.argv[1:] else "127.0.0.1:8080")
         print(f"Open http://{daemon.host}:{daemon.port}/ and stop with Ctrl-C.\n"
               "The cards are fakes: kernels run and are verified on the CPU, but speeds and "
-              "readings are made up.\nAfter the first checks, the second card overheats.",
+              "readings are made up.\nIn the first minute, a defect is found in the third card, "
+              "and the second overheats.",
               flush=True)
-        cards.make_history(daemon, 3)
+        cards.stage(daemon)
         while daemon.process.poll() is None:
             cards.move()
             time.sleep(0.2)

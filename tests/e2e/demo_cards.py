@@ -15,9 +15,9 @@ LINK = {"current_link_speed": "32.0 GT/s PCIe", "max_link_speed": "32.0 GT/s PCI
         "current_link_width": 16, "max_link_width": 16}
 
 
-def wave(number, period_s):
+def wave(number, period_s, time_s=None):
     """From 0 to 1, and out of step with the other cards."""
-    angle = 2 * math.pi * time.time() / period_s + 2.4 * number
+    angle = 2 * math.pi * (time_s or time.time()) / period_s + 2.4 * number
     return 0.5 + 0.35 * math.sin(angle) + 0.15 * math.sin(3.7 * angle)
 
 
@@ -80,13 +80,16 @@ class DemoCards:
                     f"drm-engine-render:\t{int(1e8 * (time.time() % 1e6 + 2 * load))} ns")])
             write_tree(directory, files)
 
+    def overheat(self):
+        self.hot = True
+        self.icd.set(slowness=[1.7 if number == UNWELL else 1.01
+                               for number in range(len(self.kinds))])
+
     def make_history(self, daemon, checks=2):
         """Sets the baselines, and then has one card overheat."""
         for turn in range(checks):
             if turn == checks - 1:
-                self.hot = True
-                self.icd.set(slowness=[1.7 if number == UNWELL else 1.01
-                                       for number in range(len(self.kinds))])
+                self.overheat()
             job_id = daemon.submit("check", "gpus")
             while not daemon.get(f"/jobs/{job_id}?wait=0.2")["finished_at"]:
                 self.move()
