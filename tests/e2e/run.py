@@ -24,13 +24,20 @@ def run(test):
     return not faults
 
 
+def run_in_turn(tests):
+    return [run(test) for test in tests]
+
+
 def main():
     found = unittest.defaultTestLoader.discover(os.path.dirname(os.path.abspath(__file__)))
     tests = [test for test in flatten(found)
              if not sys.argv[1:] or any(word in test.id() for word in sys.argv[1:])]
+    # Those that share the browser take turns, and start first as they take longest together.
+    lanes = [[test for test in tests if hasattr(test, "uses_browser")],
+             *([test] for test in tests if not hasattr(test, "uses_browser"))]
     # Each test has a daemon of its own, and many of them mostly wait.
     with concurrent.futures.ThreadPoolExecutor(min(os.cpu_count() + 1, 8)) as pool:
-        outcomes = list(pool.map(run, tests))
+        outcomes = [outcome for lane in pool.map(run_in_turn, lanes) for outcome in lane]
     print(f"{sum(outcomes)} passed, {outcomes.count(False)} failed")
     return 0 if outcomes and all(outcomes) else 1
 
