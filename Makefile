@@ -4,16 +4,16 @@ CFLAGS ?= -O2 -g -D_FORTIFY_SOURCE=2 -fstack-protector-strong
 DYGRAPH ?= /usr/share/javascript/dygraphs/dygraph.min.js
 BASE_FLAGS = -std=c11 -D_GNU_SOURCE -pthread -Isrc -I. -DDYGRAPH_PATH='"$(DYGRAPH)"' -MMD -MP
 WARNINGS = -Wall -Wextra -Wconversion -Wshadow -Wno-missing-field-initializers -Werror
-LIBS = -lOpenCL -lmicrohttpd -lcjson -linih -lsqlite3 -lz -lm
+LIBS = -lOpenCL -lmicrohttpd -lcjson -linih -lsqlite3 -lncursesw -ltinfo -lz -lm
 # Debian's own, which has the modules that its packages install.
 PYTHON ?= /usr/bin/python3
 PREFIX ?= /usr/local
 SANITIZE = -O1 -g -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
 
 PACKAGES = gcc libc6-dev ocl-icd-opencl-dev opencl-c-headers pocl-opencl-icd libmicrohttpd-dev \
-	libcjson-dev libinih-dev libsqlite3-dev zlib1g-dev libjs-dygraphs curl
+	libcjson-dev libinih-dev libsqlite3-dev libncurses-dev zlib1g-dev libjs-dygraphs curl
 PACKAGES_test = check pkg-config python3 clinfo oclgrind libclblast1 prometheus openssl chromium \
-	chromium-driver python3-selenium python3-jsonschema openapi-specification sqlite3 jq
+	chromium-driver python3-selenium python3-pyte python3-jsonschema openapi-specification sqlite3 jq
 PACKAGES_lint = clang-format clang-tidy flake8 shellcheck check node-typescript eslint
 PACKAGES_format = clang-format
 PACKAGES_fuzz = clang libclang-rt-dev
@@ -137,8 +137,9 @@ fuzz-%: $(BUILD)/fuzzer
 		|| { tail -n 60 $(BUILD)/$*.log; exit 1; }
 	@echo "$*: $$(tail -n 1 $(BUILD)/$*.log)"
 
-lint: build/metrics.md $(patsubst %,build/tidy/%.ok,$(filter %.c,$(C_FILES))) | $(AFTER_DEPS)
+lint: build/metrics.md build/clvitals.1 $(patsubst %,build/tidy/%.ok,$(filter %.c,$(C_FILES))) | $(AFTER_DEPS)
 	diff docs/metrics.md build/metrics.md # if these differ, run `make docs`
+	diff config/clvitals.1 build/clvitals.1 # likewise
 	@clang-format --dry-run --Werror $(C_FILES) kernels/*
 	flake8 tests
 	tsc -p src/http/page
@@ -159,8 +160,12 @@ build/metrics.md: docs/metrics.md $(BUILD)/tests/tools/metric_reference.o $(OBJE
 	@$(CC) $(CFLAGS) -o build/metric-reference $(filter %.o,$^) $(LIBS)
 	@{ sed '/^<!-- generated/q' $<; build/metric-reference; } >$@
 
-docs: build/metrics.md
-	cp $< docs/metrics.md
+build/clvitals.1: $(BUILD)/clvitals tests/tools/manual.py
+	@$< help --json | $(PYTHON) tests/tools/manual.py >$@
+
+docs: build/metrics.md build/clvitals.1
+	cp build/metrics.md docs/metrics.md
+	cp build/clvitals.1 config/clvitals.1
 
 NVML_INCLUDE ?= /usr/local/cuda/include
 check-nvml:

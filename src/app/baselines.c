@@ -37,26 +37,20 @@ static int list_baselines(struct client *client)
     return command_show(invocation, &page, print_baselines);
 }
 
+static int forget_baselines(struct client *client)
+{
+    const char *const arguments[] = {"workload", client->invocation->words[0], NULL};
+    return removal_run(client, "/baselines", arguments, "baseline");
+}
+
 static int run_baselines(struct invocation *invocation)
 {
     const char *name = invocation->words[0];
     const struct workload_info *info = name ? catalogue_find(invocation->catalogue, name) : NULL;
-    struct error error;
-    if (name && (!info || info->members)) {
-        error_set(&error, "usage", "'%s' is no workload; clvitals --help lists them", name);
-        return command_fail(invocation, &error, EXIT_USAGE);
-    }
-    struct client client;
-    int status = EXIT_USAGE;
-    if (!client_open(&client, invocation, &error))
-        command_fail(invocation, &error, status);
-    else if (command_option(invocation, "reset"))
-        status = removal_run(&client, "/baselines", (const char *const[]){"workload", name, NULL},
-                             "baseline");
-    else
-        status = list_baselines(&client);
-    client_close(&client);
-    return status;
+    if (name && (!info || info->members))
+        return command_refuse(invocation, "'%s' is no workload; clvitals --help lists them", name);
+    bool resets = command_option(invocation, "reset");
+    return client_run(invocation, client_open, resets ? forget_baselines : list_baselines);
 }
 
 const struct command baselines_command = {

@@ -1,26 +1,19 @@
 /* clvitals bench */
 #include "app/client.h"
 
+#include "app/reasons.h"
+#include "app/results.h"
 #include "base/buffer.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "health/speed_rules.h"
 #include "model/job.h"
 
 #include <limits.h>
-#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-
-struct printer {
-    const struct invocation *invocation;
-    const cJSON *devices;
-    bool in_detail;
-    char device_id[ID_SIZE]; /* of the last result */
-};
 
 /* It is checked here as well, so that a typing error starts nothing. NULL on error. */
 static cJSON *read_request(const struct invocation *invocation, bool *is_suite, struct error *error)
@@ -47,63 +40,6 @@ static cJSON *read_request(const struct invocation *invocation, bool *is_suite, 
     return NULL;
 }
 
-/* Prints the members that are plain values, as in "  n=1000 method=map". */
-static void print_pairs(const cJSON *object)
-{
-    const cJSON *item = NULL;
-    cJSON_ArrayForEach (item, object) {
-        if (cJSON_IsString(item))
-            printf(" %s=%s", item->string, item->valuestring);
-        else if (cJSON_IsNumber(item))
-            printf(" %s=%.12g", item->string, item->valuedouble);
-        else if (cJSON_IsBool(item))
-            printf(" %s=%s", item->string, cJSON_IsTrue(item) ? "true" : "false");
-    }
-}
-
-static void print_conditions(const cJSON *conditions, const char *unit)
-{
-    if (!cJSON_IsObject(conditions))
-        return;
-    printf(
-        "\n    sensors: clock at least %s, up to %s and %s",
-        show_quantity(json_number(json_member(conditions, "clock_hertz"), "min"), "Hz").text,
-        show_number(json_number(json_member(conditions, "temperature_celsius"), "max"), "C").text,
-        show_quantity(json_number(json_member(conditions, "power_watts"), "max"), "W").text);
-    if (json_number(conditions, "work_per_joule") > 0)
-        printf(", %s for each watt",
-               show_quantity(json_number(conditions, "work_per_joule"), unit).text);
-    const cJSON *reasons = json_member(conditions, "throttle_reasons");
-    const cJSON *reason = NULL;
-    cJSON_ArrayForEach (reason, reasons)
-        printf(", throttled by %s", reason->valuestring);
-}
-
-static void print_figure(const struct printer *printer, const cJSON *result)
-{
-    const char *workload = json_text(result, "workload");
-    const char *status = json_text(result, "status");
-    double value = json_number(result, "value");
-    printf("  %-17s", workload);
-    if (isnan(value))
-        printf(" %16s  %s", status, json_text(result, "message"));
-    else
-        printf(" %16s  verified  %s a pass", show_quantity(value, json_text(result, "unit")).text,
-               show_quantity(json_number(json_member(result, "seconds"), "median"), "s").text);
-    const struct workload_info *info = catalogue_find(printer->invocation->catalogue, workload);
-    double baseline = json_number(result, "baseline");
-    if (info && !isnan(baseline))
-        printf("  %.0f%% of baseline", 100 * speed_ratio(info, value, baseline));
-    if (cJSON_IsTrue(json_member(result, "slow")))
-        fputs("  slow", stdout);
-}
-
-static void print_heading(struct printer *printer, const char *id)
-{
-    printf("%s: %s\n", id, json_text(json_find(printer->devices, "id", id), "name"));
-    text_copy(printer->device_id, sizeof printer->device_id, id);
-}
-
 static void erase_progress(void)
 {
     if (isatty(STDERR_FILENO))
@@ -113,42 +49,52 @@ static void erase_progress(void)
 static void print_progress(void *context, const cJSON *job)
 {
     (void)context;
+    if (!isatty(STDERR_FILENO))
+        return;
     erase_progress();
-    if (isatty(STDERR_FILENO))
-        fprintf(stderr, "%s: %s, %.0f%%", json_text(job, "workload"), json_text(job, "state"),
-                100 * json_number(job, "progress"));
+    fprintf(stderr, "%s: %s, %.0f%%", json_text(job, "workload"), json_text(job, "state"),
+            100 * json_number(job, "progress"));
+    if (json_number(job, "remaining_seconds") >= 1)
+        fprintf(stderr, ", about %s left",
+                show_duration(json_number(job, "remaining_seconds")).text);
 }
 
-static void print_result(void *context, const cJSON *result)
+static void print_result(void *printer, const cJSON *result)
 {
-    struct printer *printer = context;
     erase_progress();
-    if (strcmp(printer->device_id, json_text(result, "device")) != 0)
-        print_heading(printer, json_text(result, "device"));
-    print_figure(printer, result);
-    const char *given_params = strchr(json_text(result, "label"), ' ');
-    if (printer->in_detail) {
-        fputs("\n    params: ", stdout);
-        print_pairs(json_member(result, "params"));
-        if (cJSON_GetArraySize(json_member(result, "details")))
-            fputs("\n    details:", stdout);
-        print_pairs(json_member(result, "details"));
-        print_conditions(json_member(result, "conditions"), json_text(result, "unit"));
-    } else if (given_params) {
-        printf(" %s", given_params);
-    }
-    putchar('\n');
-    fflush(stdout);
+    result_print(printer, result);
 }
 
-static int conclude(const struct invocation *invocation, const struct response *job)
+/* A job that is done says nothing of the card's memory errors, link or speed; the verdict does. */
+static void print_what_holds(struct client *client, const cJSON *job)
 {
+    struct buffer ids = {0};
+    buffer_add(&ids, "machine");
+    const cJSON *result = NULL;
+    cJSON_ArrayForEach (result, json_member(job, "results"))
+        if (!result->next ||
+            strcmp(json_text(result, "device"), json_text(result->next, "device")) != 0)
+            buffer_add_item(&ids, ",", json_text(result, "device"));
+    struct response verdict = client_get(
+        client, "/health", (const char *const[]){"strict", "false", "device", ids.data, NULL});
+    if (verdict.error.code && !loop_interrupted(client->connection.loop))
+        log_line("the verdict is unknown: %s", verdict.error.message);
+    reasons_print(verdict.json, NULL);
+    response_free(&verdict);
+    buffer_free(&ids);
+}
+
+static int conclude(struct client *client, const struct response *job)
+{
+    const struct invocation *invocation = client->invocation;
     if (job->error.code)
         return command_fail_request(invocation, job);
+    const char *state = json_text(job->json, "state");
     if (invocation->json)
         fputs(job->text.data, stdout);
+    else
+        printf("Job %s: %s\n", json_text(job->json, "id"), state);
     fflush(stdout);
-    const char *state = json_text(job->json, "state");
     if (text_find(job_state_names, state) == JOB_DONE)
         return EXIT_SUCCESS;
     log_line("%s: %s", state, json_text(json_member(job->json, "error"), "message"));
@@ -159,19 +105,21 @@ static int run(struct client *client, cJSON *request, bool is_suite)
 {
     const struct invocation *invocation = client->invocation;
     struct response devices = client_call(client, "GET", "/devices", NULL);
-    struct printer printer = {.invocation = invocation,
-                              .devices = json_member(devices.json, "devices"),
-                              .in_detail = !is_suite};
+    struct result_printer printer = {.catalogue = invocation->catalogue,
+                                     .devices = json_member(devices.json, "devices"),
+                                     .in_detail = !is_suite};
     struct response job =
         client_run_job(client, request,
                        (struct job_listener){.on_result = invocation->json ? NULL : print_result,
                                              .on_progress = print_progress,
                                              .context = &printer});
     erase_progress();
-    int status = conclude(invocation, &job);
+    int status = conclude(client, &job);
+    client_settle(client);
+    if (!job.error.code && !invocation->json)
+        print_what_holds(client, job.json);
     response_free(&job);
     response_free(&devices);
-    client_settle(client);
     return status;
 }
 
@@ -200,7 +148,8 @@ const struct command bench_command = {
     .words = "[NAME [KEY=VALUE...]]",
     .most_words = INT_MAX,
     .summary = "Run a workload or suite, and verify what it computes",
-    .description = "Runs a workload or suite, by default peak, and verifies what it computes. "
+    .description = "Runs a workload or suite, by default peak, and verifies what it computes. It "
+                   "ends with the job's id, and with any reason that is held against its devices. "
                    "`clvitals help NAME` lists the parameters of one.",
     .options =
         (const struct command_option[]){

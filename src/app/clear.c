@@ -22,21 +22,22 @@ static void print_what_holds(struct client *client)
     response_free(&health);
 }
 
+static int clear(struct client *client)
+{
+    const struct invocation *invocation = client->invocation;
+    const char *const arguments[] = {"accept_link", command_option(invocation, "accept-link"),
+                                     NULL};
+    int status = removal_run(client, "/health", arguments, "reason");
+    if (status != EXIT_USAGE && !invocation->json)
+        print_what_holds(client);
+    return status;
+}
+
 static int run_clear(struct invocation *invocation)
 {
     if (!invocation->device)
         return command_refuse(invocation, "clear needs --device, with an id, machine or all");
-    struct error error;
-    struct client client;
-    const char *const arguments[] = {"accept_link", command_option(invocation, "accept-link"),
-                                     NULL};
-    int status = client_open(&client, invocation, &error)
-                     ? removal_run(&client, "/health", arguments, "reason")
-                     : command_fail(invocation, &error, EXIT_USAGE);
-    if (status != EXIT_USAGE && !invocation->json)
-        print_what_holds(&client);
-    client_close(&client);
-    return status;
+    return client_run(invocation, client_open, clear);
 }
 
 const struct command clear_command = {

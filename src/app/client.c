@@ -86,6 +86,8 @@ static enum attempt accept_private_owner(struct client *client, struct error *er
                   "another command is using the state directory (process %.0f serves it), and "
                   "differs in %s; give one of them a --state-dir of its own, or run the daemon",
                   json_number(client->owner_setup, "pid"), differences);
+        if (client->is_patient)
+            ask_owner(client, "/owner?waiting", GREETING_LIMIT_MS, &(struct error){0});
         connection_close(&client->connection);
     }
     free(differences);
@@ -141,6 +143,7 @@ static enum attempt try_to_open(struct client *client, struct error *error)
 bool client_open(struct client *client, struct invocation *invocation, struct error *error)
 {
     begin(client, invocation);
+    client->is_patient = true;
     int64_t start_ms = clock_now_ms();
     bool has_explained = false;
     for (;;) {
@@ -155,6 +158,38 @@ bool client_open(struct client *client, struct invocation *invocation, struct er
         }
         loop_sleep(invocation->loop, RETRY_MS + waited_ms / 20);
     }
+}
+
+bool client_try_open(struct client *client, struct invocation *invocation, struct error *error)
+{
+    begin(client, invocation);
+    return try_to_open(client, error) == ATTEMPT_JOINED;
+}
+
+bool client_open_daemon(struct client *client, struct invocation *invocation, struct error *error)
+{
+    begin(client, invocation);
+    *error = (struct error){0};
+    client->connection.fd = config_find_owner(&invocation->settings, invocation->state_dir);
+    if (client->connection.fd >= 0 && !ask_owner(client, "/owner", GREETING_LIMIT_MS, error))
+        return false;
+    if (setup_is_daemon(client->owner_setup))
+        return accept_daemon(client, error) == ATTEMPT_JOINED;
+    return FAIL(error, "no_daemon", "this needs the daemon, and none is running%s%s",
+                invocation->state_dir ? " on " : "; `systemctl start clvitals` starts it",
+                invocation->state_dir ? invocation->state_dir : "");
+}
+
+int client_run(struct invocation *invocation,
+               bool (*open)(struct client *, struct invocation *, struct error *),
+               int (*run)(struct client *client))
+{
+    struct client client;
+    struct error error;
+    int status = open(&client, invocation, &error) ? run(&client)
+                                                   : command_fail(invocation, &error, EXIT_USAGE);
+    client_close(&client);
+    return status;
 }
 
 bool client_open_inventory(struct client *client, struct invocation *invocation,
@@ -180,23 +215,13 @@ struct response client_call(struct client *client, const char *method, const cha
 {
     double probe_timeout_s =
         json_number(json_member(client->owner_setup, "settings"), "inventory.probe_timeout");
+    int64_t longest_ms = (int64_t)(probe_timeout_s * 1000) + STORE_LIMIT_MS;
     return connection_call(
         &client->connection,
         (struct call_options){.method = method,
                               .path = path,
                               .body = body,
-                              .limit_ms = (int64_t)(probe_timeout_s * 1000) + STORE_LIMIT_MS});
-}
-
-struct response client_get(struct client *client, const char *route, const char *const *arguments)
-{
-    struct buffer path = {0};
-    buffer_add(&path, route);
-    for (; arguments[0]; arguments += 2)
-        path_add_argument(&path, arguments[0], arguments[1]);
-    struct response response = client_call(client, "GET", path.data, NULL);
-    buffer_free(&path);
-    return response;
+                              .limit_ms = client->limit_ms ? client->limit_ms : longest_ms});
 }
 
 void client_settle(struct client *client)

@@ -11,11 +11,25 @@ struct client {
     cJSON *owner_setup; /* as it last told us */
     int log;            /* of an owner that we have started; or -1 */
     bool has_settled;
+    bool is_patient;  /* it waits for a private owner that is in its way */
+    int64_t limit_ms; /* of each call; or 0 for as long as an owner may need */
 };
 
 /* Joins the owner of the state directory, or starts one. Even after a failure, the caller closes
  * the client. */
 bool client_open(struct client *client, struct invocation *invocation, struct error *error);
+
+/* The same in one try, which waits for nobody. */
+bool client_try_open(struct client *client, struct invocation *invocation, struct error *error);
+
+/* Joins a daemon, and fails if none is running. */
+bool client_open_daemon(struct client *client, struct invocation *invocation, struct error *error);
+
+/* Opens a client in one of those ways, runs the function, and closes it. Returns the exit status.
+ */
+int client_run(struct invocation *invocation,
+               bool (*open)(struct client *, struct invocation *, struct error *),
+               int (*run)(struct client *client));
 
 /* Starts an owner that only lists what this process's environment shows. */
 bool client_open_inventory(struct client *client, struct invocation *invocation,
@@ -25,14 +39,21 @@ bool client_open_inventory(struct client *client, struct invocation *invocation,
 struct response client_call(struct client *client, const char *method, const char *path,
                             cJSON *body);
 
-/* A GET. `arguments` are names and values in turn up to a NULL name; a NULL value is left out. */
-struct response client_get(struct client *client, const char *route, const char *const *arguments);
-
 /* Waits until all that we have done is judged and stored, and logs any trouble with the history. */
 void client_settle(struct client *client);
 
 /* If that ends a private owner, this waits until it has let go of the cards. */
 void client_close(struct client *client);
+
+/* client_queries.c */
+
+/* A GET. `arguments` are names and values in turn up to a NULL name; a NULL value is left out. */
+struct response client_get(struct client *client, const char *route, const char *const *arguments);
+
+/* The same for a list that comes in pages, newest first, under the route's name. It gathers at most
+ * `most` entries, and ends before the one with the id `known`, which may be NULL. */
+struct response client_get_list(struct client *client, const char *route,
+                                const char *const *arguments, size_t most, const char *known);
 
 /* client_jobs.c */
 

@@ -4,10 +4,15 @@
 #include "base/log.h"
 #include "base/text.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+enum {
+    HIGHEST_LIMIT = 100000
+};
 
 static const char system_config[] = "/etc/clvitals/clvitals.conf";
 
@@ -18,6 +23,49 @@ const char *command_option(const struct invocation *invocation, const char *name
         if (strcmp(option->name, name) == 0)
             last = option;
     return last ? last->value : NULL;
+}
+
+bool command_read_limit(const struct invocation *invocation, size_t *limit)
+{
+    const char *text = command_option(invocation, "limit");
+    double number = (double)*limit;
+    if (text && !(text_to_number(text, &number) && number >= 1 && number <= HIGHEST_LIMIT &&
+                  number == floor(number))) {
+        command_refuse(invocation, "--limit takes a whole number from 1 to %d, not '%.60s'",
+                       HIGHEST_LIMIT, text);
+        return false;
+    }
+    *limit = (size_t)number;
+    return true;
+}
+
+static bool read_time(const struct invocation *invocation, const char *name, int64_t *wall_ms,
+                      char out[RFC3339_SIZE])
+{
+    const char *text = command_option(invocation, name);
+    if (text && !clock_parse(text, clock_wall_ms(), wall_ms)) {
+        command_refuse(invocation,
+                       "--%s takes a duration before now, such as 2h, or a time such as "
+                       "'2027-01-02 09:45', not '%.60s'",
+                       name, text);
+        return false;
+    }
+    if (text)
+        clock_format(*wall_ms, out);
+    return true;
+}
+
+bool command_read_stretch(const struct invocation *invocation, struct stretch *stretch)
+{
+    *stretch = (struct stretch){0};
+    if (!read_time(invocation, "since", &stretch->since_ms, stretch->since) ||
+        !read_time(invocation, "until", &stretch->until_ms, stretch->until))
+        return false;
+    if (stretch->until[0] && stretch->until_ms < stretch->since_ms) {
+        command_refuse(invocation, "--until is before --since");
+        return false;
+    }
+    return true;
 }
 
 static bool assign(struct settings *settings, char *assignment, struct error *error)
@@ -84,8 +132,10 @@ int command_show(const struct invocation *invocation, struct response *response,
     int status = EXIT_SUCCESS;
     if (response->error.code)
         status = command_fail_request(invocation, response);
-    else if (invocation->json)
+    else if (invocation->json && response->text.data)
         fputs(response->text.data, stdout);
+    else if (invocation->json) /* it was put together from several */
+        command_print_json(cJSON_Duplicate(response->json, true));
     else
         print(response->json);
     response_free(response);

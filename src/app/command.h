@@ -2,6 +2,7 @@
 #pragma once
 
 #include "app/connection.h"
+#include "base/clock.h"
 #include "model/workload.h"
 #include "service/settings.h"
 
@@ -58,6 +59,19 @@ struct invocation {
 
 /* An option's last value; "" if it takes none, and NULL if it was not given. */
 const char *command_option(const struct invocation *invocation, const char *name);
+
+/* Reads --limit into *limit, if it is given. False after it has refused the value. */
+bool command_read_limit(const struct invocation *invocation, size_t *limit);
+
+/* Likewise for --since and --until. They are read here, since the daemon may be in another time
+ * zone. */
+struct stretch {
+    int64_t since_ms; /* 0 if it is not given */
+    int64_t until_ms;
+    char since[RFC3339_SIZE]; /* as the API takes it, or "" */
+    char until[RFC3339_SIZE];
+};
+bool command_read_stretch(const struct invocation *invocation, struct stretch *stretch);
 
 /* Reads the configuration file, and then the command line's settings, over what `settings` has. */
 bool command_read_settings(const struct invocation *invocation, struct settings *settings,

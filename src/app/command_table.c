@@ -8,20 +8,36 @@ extern const struct command baselines_command;
 extern const struct command bench_command;
 extern const struct command check_command;
 extern const struct command clear_command;
+extern const struct command events_command;
 extern const struct command info_command;
+extern const struct command jobs_command;
+extern const struct command pause_command;
+extern const struct command readings_command;
 extern const struct command report_command;
+extern const struct command resume_command;
 extern const struct command serve_command;
+extern const struct command status_command;
+extern const struct command top_command;
+extern const struct command usage_command;
 
 // clang-format off
 const struct command *const commands[] = {
     &serve_command,
+    &status_command,
+    &top_command,
     &info_command,
     &check_command,
     &accept_command,
     &report_command,
     &bench_command,
+    &events_command,
+    &jobs_command,
+    &readings_command,
+    &usage_command,
     &baselines_command,
     &clear_command,
+    &pause_command,
+    &resume_command,
     &help_command,
     NULL,
 };

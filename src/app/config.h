@@ -36,6 +36,9 @@ bool config_read(struct settings *settings, const char *path, struct error *erro
  */
 char *config_first_stem(const struct settings *settings, const char *given);
 
+/* A connection to the owner that a command would join, or -1. It makes no directory. */
+int config_find_owner(const struct settings *settings, const char *given);
+
 /* Where this user's own compile caches go, or "". The caller frees it. */
 char *config_users_cache(void);
 

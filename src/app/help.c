@@ -10,16 +10,15 @@
 #include <string.h>
 
 enum {
+    COMMAND_WIDTH = 10,
     NAME_WIDTH = 18,
     OPTION_WIDTH = 24,
 };
 
 static const char devices_help[] =
-    "D is a list, with commas or by repeating --device. Each item "
-    "is an index as nvidia-smi numbers "
-    "the cards, or a range such as 0-3, a PCI address, a UUID, a serial, an id as `clvitals "
-    "info` prints it, a type with an "
-    "optional index (gpu, gpu:1, cpu), default, gpus or all.";
+    "D is a list, with commas or by repeating --device. Each item is an index as nvidia-smi "
+    "numbers the cards, a range such as 0-3, a PCI address, a UUID, a serial, an id as `clvitals "
+    "status` prints it, a type (gpu, gpu:1, cpu), default, gpus or all.";
 
 static void print_entry(const char *name, int width, const char *text)
 {
@@ -46,7 +45,7 @@ static void print_overview(catalogue_entry *catalogue)
                      "compute correctly. `clvitals help NAME` explains a command or a workload.");
     puts("\nUsage: clvitals COMMAND [OPTION...]\n\nCommands:");
     for (const struct command *const *command = commands; *command; command++)
-        print_entry((*command)->name, NAME_WIDTH / 2 + 1, (*command)->summary);
+        print_entry((*command)->name, COMMAND_WIDTH, (*command)->summary);
     print_options("Options of every command", common_options);
     puts("\nWorkloads and suites:");
     for (; *catalogue; catalogue++)
@@ -121,7 +120,8 @@ static void print_workload(const struct workload_info *workload)
     const struct param_spec *spec = NULL;
     for (size_t i = 0; (spec = workload_param(workload, i)); i++) {
         print_param(workload, spec);
-        if (!shown && spec->fallback)
+        if (spec->fallback &&
+            (!shown || (spec->kind == PARAM_CHOICE && shown->kind != PARAM_CHOICE)))
             shown = spec;
     }
     printf("\nExample: clvitals bench %s", workload->name);

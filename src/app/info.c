@@ -1,6 +1,8 @@
 /* clvitals info */
 #include "app/client.h"
 
+#include "app/config.h"
+#include "base/layout.h"
 #include "base/mem.h"
 #include "base/text.h"
 #include "base/units.h"
@@ -11,6 +13,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+enum {
+    VERDICT_LIMIT_MS = 2000
+};
+
+static const char verdict_path[] = "/health?strict=false";
 
 static const char *known(const cJSON *object, const char *key)
 {
@@ -113,9 +121,12 @@ static void print_device(const cJSON *device)
     print_heading("Device", device);
     printf("  Type       %s, by %s\n  Driver     %s\n", json_text(device, "type"),
            known(device, "vendor"), known(device, "driver_version"));
+    if (!isnan(json_number(device, "index")))
+        printf("  Index      %.0f\n", json_number(device, "index"));
     print_if_known("Same as", device, "same_as");
     print_if_known("PCI", device, "pci_address");
     print_if_known("UUID", device, "uuid");
+    print_if_known("Serial", device, "serial");
     if (json_text(device, "platform_id")[0])
         print_opencl_limits(device);
 }
@@ -134,6 +145,8 @@ static void print_readings(const cJSON *card, bool all)
     };
     struct reading reading = {0};
     reading_from_json(&reading, card);
+    print_if_known("Part", card, "part_number");
+    print_if_known("Firmware", card, "firmware");
     printf("  Sensors    %s", json_text(card, "state"));
     for (size_t i = 0; i < COUNT_OF(summary); i++) {
         double number = reading_get(&reading, summary[i].metric, summary[i].label);
@@ -156,7 +169,26 @@ static void print_readings(const cJSON *card, bool all)
                json_text(process, "name"), show_bytes(json_number(process, "memory_bytes")).text);
 }
 
-static void print_report(const cJSON *inventory, bool all)
+/* The owner that has given the verdict may see another device under this id. */
+static const cJSON *find_diagnosis(const cJSON *verdict, const cJSON *device)
+{
+    const char *id = json_text(device, json_text(device, "same_as")[0] ? "same_as" : "id");
+    const cJSON *diagnosis = json_find(json_member(verdict, "devices"), "id", id);
+    const char *ours = json_text(device, "serial");
+    const char *theirs = json_text(diagnosis, "serial");
+    return ours[0] && theirs[0] && strcmp(ours, theirs) != 0 ? NULL : diagnosis;
+}
+
+static void print_diagnosis(const cJSON *diagnosis)
+{
+    printf("  Verdict    %s\n", known(diagnosis, "status"));
+    const cJSON *reason = NULL;
+    cJSON_ArrayForEach (reason, json_member(diagnosis, "reasons"))
+        layout_print("  Reason     ", "%s [%s]", json_text(reason, "message"),
+                     json_text(reason, "code"));
+}
+
+static void print_report(const cJSON *inventory, const cJSON *verdict, bool all)
 {
     const cJSON *entry = NULL;
     cJSON_ArrayForEach (entry, json_member(inventory, "platforms")) {
@@ -171,6 +203,7 @@ static void print_report(const cJSON *inventory, bool all)
             json_find(json_member(inventory, "sensors"), "device", json_text(entry, "id"));
         if (card)
             print_readings(card, all);
+        print_diagnosis(find_diagnosis(verdict, entry));
         if (all)
             print_properties(entry);
         putchar('\n');
@@ -179,7 +212,15 @@ static void print_report(const cJSON *inventory, bool all)
         printf("Problem: %s\n  %s\n", json_text(entry, "message"), json_text(entry, "hint"));
 }
 
-static int report(struct client *client)
+/* The inventory goes on as text, since parsing would round its 64-bit properties. */
+static void print_json(const struct response *inventory, const struct response *verdict)
+{
+    const char *text = inventory->text.data;
+    printf("%.*s,\"health\":%s}\n", (int)(strrchr(text, '}') - text), text,
+           verdict->error.code ? "null" : text_trim(verdict->text.data));
+}
+
+static int report(struct client *client, const struct response *verdict)
 {
     const struct invocation *invocation = client->invocation;
     struct response inventory = client_call(client, "GET", "/inventory", NULL);
@@ -187,29 +228,55 @@ static int report(struct client *client)
     if (inventory.error.code)
         status = command_fail_request(invocation, &inventory);
     else if (invocation->json)
-        fputs(inventory.text.data, stdout);
+        print_json(&inventory, verdict);
     else
-        print_report(inventory.json, command_option(invocation, "all"));
+        print_report(inventory.json, verdict->json, command_option(invocation, "all"));
     response_free(&inventory);
     return status;
 }
 
-static int run_info(struct invocation *invocation)
+/* With no owner running, the one that we start sees what we see, so it can answer for both. */
+static bool report_alone(struct invocation *invocation, int *status)
 {
     struct client client;
     struct error error;
-    int status = client_open_inventory(&client, invocation, &error)
-                     ? report(&client)
-                     : command_fail(invocation, &error, EXIT_FAILURE);
+    bool is_ours = client_try_open(&client, invocation, &error) && client.log >= 0;
+    if (is_ours) {
+        struct response verdict = client_call(&client, "GET", verdict_path, NULL);
+        *status = report(&client, &verdict);
+        response_free(&verdict);
+    }
     client_close(&client);
+    return is_ours;
+}
+
+static int run_info(struct invocation *invocation)
+{
+    struct connection owner = {.loop = invocation->loop,
+                               .fd =
+                                   config_find_owner(&invocation->settings, invocation->state_dir)};
+    int status = EXIT_FAILURE;
+    if (owner.fd < 0 && report_alone(invocation, &status))
+        return status;
+    struct response verdict = connection_call(
+        &owner,
+        (struct call_options){.method = "GET", .path = verdict_path, .limit_ms = VERDICT_LIMIT_MS});
+    connection_close(&owner);
+    struct client client;
+    struct error error;
+    status = client_open_inventory(&client, invocation, &error)
+                 ? report(&client, &verdict)
+                 : command_fail(invocation, &error, EXIT_FAILURE);
+    client_close(&client);
+    response_free(&verdict);
     return status;
 }
 
 const struct command info_command = {
     .name = "info",
     .summary = "List the platforms and devices",
-    .description = "Prints the platforms and devices that this environment shows, with their "
-                   "readings and any problems.",
+    .description = "Prints the platforms and devices that this environment shows, with each card's "
+                   "serial, firmware, readings and verdict, and any problems.",
     .options =
         (const struct command_option[]){
             {"all", NULL, "Add every property and reading."},

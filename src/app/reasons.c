@@ -28,10 +28,12 @@ static void print_evidence(const cJSON *reason)
 
 void reason_print(const char *holder, const cJSON *reason)
 {
-    layout_print("", "%s is %s: %s [%s]", holder, json_text(reason, "status"),
-                 json_text(reason, "message"), json_text(reason, "code"));
+    layout_print("", "%s is %s [%s]", holder, json_text(reason, "status"),
+                 json_text(reason, "code"));
+    layout_print("  reason    ", "%s", json_text(reason, "message"));
     const char *since = json_text(reason, "since");
-    layout_print("  since     ", "%s, %s ago", show_time(since).text, show_age(since).text);
+    if (since[0])
+        layout_print("  since     ", "%s, %s ago", show_time(since).text, show_age(since).text);
     print_evidence(reason);
     const cJSON *effect = NULL;
     cJSON_ArrayForEach (effect, json_member(reason, "effects"))
@@ -58,9 +60,15 @@ static size_t print_all_held(const cJSON *verdict, const cJSON *devices, bool fa
 {
     size_t count = print_held("The machine", verdict, faults);
     const cJSON *device = NULL;
-    cJSON_ArrayForEach (device, json_member(verdict, "devices"))
-        if (!devices || json_has_text(devices, json_text(device, "id")))
-            count += print_held(json_text(device, "id"), device, faults);
+    cJSON_ArrayForEach (device, json_member(verdict, "devices")) {
+        const char *id = json_text(device, "id");
+        const char *serial = json_text(device, "serial");
+        char name[NAME_SIZE];
+        text_format(name, sizeof name, "%s%s%s%s", id, serial[0] ? " (serial " : "", serial,
+                    serial[0] ? ")" : "");
+        if (!devices || json_has_text(devices, id))
+            count += print_held(name, device, faults);
+    }
     return count;
 }
 

@@ -69,8 +69,8 @@ static int find_other_daemon(struct loop *loop, const char *stem)
 {
     struct connection connection = {.loop = loop, .fd = ownership_connect(stem)};
     struct response owner = connection_call(
-        &connection,
-        (struct call_options){.method = "GET", .path = "/owner", .limit_ms = GREETING_LIMIT_MS});
+        &connection, (struct call_options){
+                         .method = "GET", .path = "/owner?waiting", .limit_ms = GREETING_LIMIT_MS});
     int pid = setup_is_daemon(owner.json) ? (int)json_number(owner.json, "pid") : 0;
     response_free(&owner);
     connection_close(&connection);

@@ -22,7 +22,8 @@ static char *open_directory(const char *path)
     return path[0] && file_make_directory(path) ? realpath(path, NULL) : NULL;
 }
 
-static char *open_users_directory(void)
+/* It may not exist yet. The caller frees it. */
+static char *name_users_directory(void)
 {
     const char *xdg = getenv("XDG_STATE_HOME");
     const char *home = getenv("HOME");
@@ -33,8 +34,14 @@ static char *open_users_directory(void)
         buffer_printf(&path, "%s/clvitals", xdg);
     else if (home && home[0] == '/')
         buffer_printf(&path, "%s/.local/state/clvitals", home);
-    char *directory = open_directory(buffer_text(&path));
-    buffer_free(&path);
+    return buffer_take(&path);
+}
+
+static char *open_users_directory(void)
+{
+    char *path = name_users_directory();
+    char *directory = open_directory(path);
+    free(path);
     return directory;
 }
 
@@ -68,6 +75,21 @@ static char *make_users_stem(const char *directory)
 char *config_first_stem(const struct settings *settings, const char *given)
 {
     return text_join(given ? given : settings->system_dir, "/history");
+}
+
+int config_find_owner(const struct settings *settings, const char *given)
+{
+    char *stem = config_first_stem(settings, given);
+    int connection = ownership_connect(stem);
+    free(stem);
+    if (connection >= 0 || given || access(settings->system_dir, W_OK) == 0)
+        return connection;
+    char *directory = name_users_directory();
+    stem = make_users_stem(directory);
+    connection = ownership_connect(stem);
+    free(stem);
+    free(directory);
+    return connection;
 }
 
 static bool is_system_dir(const struct settings *settings, const char *directory)

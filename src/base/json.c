@@ -162,13 +162,21 @@ void json_copy_text(const cJSON *object, const char *key, char *out, size_t size
     text_copy(out, size, json_text(object, key));
 }
 
+int json_position(const cJSON *array, const char *text)
+{
+    int position = 0;
+    const cJSON *item = NULL;
+    cJSON_ArrayForEach (item, array) {
+        if (cJSON_IsString(item) && strcmp(item->valuestring, text) == 0)
+            return position;
+        position++;
+    }
+    return -1;
+}
+
 bool json_has_text(const cJSON *array, const char *text)
 {
-    const cJSON *item = NULL;
-    cJSON_ArrayForEach (item, array)
-        if (cJSON_IsString(item) && strcmp(item->valuestring, text) == 0)
-            return true;
-    return false;
+    return json_position(array, text) >= 0;
 }
 
 cJSON *json_error(const struct error *error)

@@ -49,7 +49,10 @@ uint64_t json_count(const cJSON *object, const char *key);
 /* Copies a text member into a fixed array. */
 void json_copy_text(const cJSON *object, const char *key, char *out, size_t size);
 
-/* Whether an array has this string. */
+/* Where an array has this string; or -1. */
+int json_position(const cJSON *array, const char *text);
+
+/* Whether it has it at all. */
 bool json_has_text(const cJSON *array, const char *text);
 
 /* The first object in an array whose member of this key has this text; or NULL. */

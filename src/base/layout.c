@@ -46,6 +46,11 @@ int layout_measure(const char *text)
     return width;
 }
 
+size_t layout_fit(const char *text, int width)
+{
+    return fit(text, strlen(text), width, &(int){0});
+}
+
 static size_t word_length(const char *text)
 {
     const char *quote_end = text[0] == '`' ? strchr(text + 1, '`') : NULL;

@@ -11,6 +11,9 @@ int layout_width(void);
 
 int layout_measure(const char *text);
 
+/* How many of a text's bytes fit in that width. */
+size_t layout_fit(const char *text, int width);
+
 /* Adds text in lines of at most `width`, each with its line end. The first starts with the lead,
  * which is added as it is, and the others are indented as far. A `command in backquotes` is never
  * broken, so that it can be copied. */

@@ -61,6 +61,7 @@ struct query *exchange_ask(struct exchange *exchange, const struct query *questi
 void exchange_end(struct exchange *exchange)
 {
     buffer_free(&exchange->body);
+    selection_free(&exchange->usage_cards);
     service_forget(exchange->query);
     report_draft_free(exchange->report);
     if (exchange->check)

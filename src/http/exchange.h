@@ -31,6 +31,7 @@ struct site {
     struct page pages[PAGE_COUNT];
     bool faulty; /* as PAGE_HEALTH has it */
     int64_t started_wall_ms;
+    int64_t awaited_until_ms; /* see get_owner() */
     struct idempotency job_keys;
 };
 
@@ -63,9 +64,10 @@ struct exchange {
     uint64_t ticket; /* from service_flush() */
     size_t removed;
     struct usage_filter usage_filter;
-    struct query *query;         /* owned */
-    struct check *check;         /* owned */
-    struct report_draft *report; /* owned */
+    struct query *query;          /* owned */
+    struct check *check;          /* owned */
+    struct report_draft *report;  /* owned */
+    struct selection usage_cards; /* owned */
 };
 
 /* True if the route is to return without a reply: it is called again when the condition holds, or

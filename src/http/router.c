@@ -127,9 +127,11 @@ static bool is_ready(const struct exchange *exchange)
     return exchange->site->view->ready;
 }
 
+/* Sensors that are paused before their first answer will give none. */
 static bool is_settled(const struct exchange *exchange)
 {
-    return exchange->site->view->settled;
+    const struct service_view *view = exchange->site->view;
+    return view->settled || (view->ready && view->paused_until_ms);
 }
 
 static bool wait_for_inventory(struct exchange *exchange, enum need need)

@@ -1,10 +1,12 @@
 /* What only the commands ask, and so only the Unix socket answers. */
 #include "http/routes.h"
 
+#include "base/clock.h"
 #include "model/inventory_json.h"
 
 enum {
-    DIAGNOSIS_WAIT_MS = 120000
+    DIAGNOSIS_WAIT_MS = 120000,
+    AWAITED_FOR_MS = 3000, /* whoever waits asks again sooner than this */
 };
 
 static bool is_not_diagnosing(const struct exchange *exchange)
@@ -12,15 +14,18 @@ static bool is_not_diagnosing(const struct exchange *exchange)
     return !service_is_diagnosing(exchange->site->service);
 }
 
-/* With ?settle, the reply waits until what the caller has done is judged and stored. */
+/* With ?settle, the reply waits until what the caller has done is judged and stored. With ?waiting,
+ * the caller needs this owner to end, which the commands that only watch can then learn. */
 void get_owner(struct exchange *exchange)
 {
-    const struct site *site = exchange->site;
-    const char *text = NULL;
+    struct site *site = exchange->site;
+    const char *values[2];
     bool settle = false;
-    if (!exchange_query(exchange, (const char *const[]){"settle", NULL}, &text) ||
-        !exchange_read_flag(exchange, "settle", text, &settle))
+    if (!exchange_query(exchange, (const char *const[]){"settle", "waiting", NULL}, values) ||
+        !exchange_read_flag(exchange, "settle", values[0], &settle))
         return;
+    if (values[1])
+        site->awaited_until_ms = clock_now_ms() + AWAITED_FOR_MS;
     if (settle && !exchange->ticket &&
         exchange_wait(exchange, is_not_diagnosing, DIAGNOSIS_WAIT_MS))
         return;
@@ -30,6 +35,7 @@ void get_owner(struct exchange *exchange)
     service_report_history(site->service, &problems);
     cJSON *tree = cJSON_Duplicate(site->setup, true);
     json_add_number(tree, "clients", (double)site->local_clients->count);
+    cJSON_AddBoolToObject(tree, "is_awaited", clock_now_ms() < site->awaited_until_ms);
     cJSON_AddItemToObject(tree, "history_problems", problems_to_json(&problems));
     problems_clear(&problems);
     reply_json(exchange, MHD_HTTP_OK, tree, NULL);

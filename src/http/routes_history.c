@@ -7,6 +7,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     DEFAULT_PAGE = 50,
@@ -24,7 +25,8 @@ enum key {
 
 static const char bad_before[] =
     "?before must be an id from this list, such as the last page's \"next\"";
-static const char bad_device[] = "?device must be one of the ids at /devices";
+static const char bad_device[] = "?device must name one of the devices at /devices, by its id, "
+                                 "index, PCI address, UUID or serial";
 
 static bool refuse(struct exchange *exchange, const char *complaint)
 {
@@ -59,6 +61,27 @@ static bool read_device(struct exchange *exchange, const char *device, struct qu
     return true;
 }
 
+/* What is no selector may still be the id of a device that only the history remembers. */
+static bool read_devices(struct exchange *exchange, const char *selector, struct query *question)
+{
+    struct selection selection;
+    struct error error;
+    cJSON *ids = NULL;
+    if (service_select(exchange->site->service, selector ? selector : "all", &selection, &error)) {
+        ids = selection.is_all ? NULL
+                               : cJSON_CreateStringArray((const char *const *)selection.ids,
+                                                         (int)selection.count);
+        selection_free(&selection);
+    } else if (!selector || !selector[0] || strpbrk(selector, ", ")) {
+        return refuse(exchange, error.message);
+    } else {
+        text_copy(question->device_id, sizeof question->device_id, selector);
+    }
+    question->device_ids =
+        json_print(ids ? ids : cJSON_CreateStringArray((const char *[]){question->device_id}, 1));
+    return true;
+}
+
 static bool read_state(struct exchange *exchange, const char *key, const char *text,
                        const char *const *names, struct query *question)
 {
@@ -86,8 +109,11 @@ static void reply_with_answer(struct exchange *exchange, const struct query *que
     } else if (query->state == QUERY_FAILED) {
         reply_failure(exchange, MHD_HTTP_SERVICE_UNAVAILABLE, "history_unavailable", "%s",
                       query->trouble.message);
+    } else if (query->state == QUERY_UNKNOWN_ID) {
+        refuse(exchange, bad_before);
     } else {
-        refuse(exchange, query->state == QUERY_UNKNOWN_ID ? bad_before : bad_device);
+        reply_failure(exchange, MHD_HTTP_BAD_REQUEST, "invalid_parameter", "%s, not '%s'",
+                      bad_device, query->device_id);
     }
     service_forget(query);
 }
@@ -100,14 +126,15 @@ void get_jobs(struct exchange *exchange)
     struct query question = {.kind = QUERY_JOBS};
     bool with_results = true;
     if (!exchange_query(exchange, names, values) || !read_paging(exchange, values, &question) ||
-        !read_device(exchange, values[KEY_DEVICE], &question) ||
         !exchange_read_workload(exchange, &own[0], true) ||
         !read_state(exchange, "state", own[1], job_state_names, &question) ||
-        !exchange_read_flag(exchange, "results", own[2], &with_results))
+        !exchange_read_flag(exchange, "results", own[2], &with_results) ||
+        !read_devices(exchange, values[KEY_DEVICE], &question))
         return;
     question.workload = own[0] ? own[0] : "";
     question.results.kind = with_results ? RESULTS_ALL : RESULTS_NONE;
     reply_with_answer(exchange, &question);
+    free(question.device_ids);
 }
 
 void get_results(struct exchange *exchange)

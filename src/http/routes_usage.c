@@ -4,7 +4,6 @@
 #include "base/text.h"
 
 #include <math.h>
-#include <strings.h>
 
 enum {
     DEFAULT_LIMIT = 100,
@@ -45,15 +44,18 @@ static bool read_wait(struct exchange *exchange, const char *text, double *secon
     return false;
 }
 
-static bool read_device(struct exchange *exchange, const char *text, const char **id)
+/* A card's accounts are under the id that /sensors gives it, whichever partition is asked for. */
+static bool read_cards(struct exchange *exchange, const char *selector)
 {
-    if (!text || strcasecmp(text, "all") == 0)
+    const struct service_view *view = exchange->site->view;
+    struct selection asked;
+    if (!selector || exchange->usage_cards.ids)
         return true;
-    *id = service_device_id(exchange->site->service, text);
-    if (!*id)
-        reply_failure(exchange, MHD_HTTP_BAD_REQUEST, "invalid_parameter",
-                      "?device must name one of the devices at /devices, not '%.60s'", text);
-    return *id != NULL;
+    if (!exchange_read_devices(exchange, selector, &asked))
+        return false;
+    exchange->usage_cards = selection_of_cards(&asked, view);
+    selection_free(&asked);
+    return true;
 }
 
 static bool has_ended(const struct exchange *exchange)
@@ -66,23 +68,20 @@ void get_usage(struct exchange *exchange)
     static const char *const names[] = {"slurm_job", "pod",   "namespace", "user",
                                         "device",    "limit", "wait",      NULL};
     const char *values[KEY_COUNT];
-    const char *device_id = NULL;
     double wait_s = 0;
     size_t limit = 0;
     if (!exchange_query(exchange, names, values) ||
         !read_limit(exchange, values[KEY_LIMIT], &limit) ||
         !read_wait(exchange, values[KEY_WAIT], &wait_s) ||
-        !read_device(exchange, values[KEY_DEVICE], &device_id))
+        !read_cards(exchange, values[KEY_DEVICE]))
         return;
-    /* The query's values last as long as the request, and a device's id only until the loop turns.
-     */
-    text_copy(exchange->id, sizeof exchange->id, device_id ? device_id : "");
-    exchange->usage_filter = (struct usage_filter){.slurm_job = values[KEY_SLURM_JOB],
-                                                   .pod = values[KEY_POD],
-                                                   .pod_namespace = values[KEY_NAMESPACE],
-                                                   .user = values[KEY_USER],
-                                                   .device_id = device_id ? exchange->id : NULL,
-                                                   .limit = limit};
+    exchange->usage_filter =
+        (struct usage_filter){.slurm_job = values[KEY_SLURM_JOB],
+                              .pod = values[KEY_POD],
+                              .pod_namespace = values[KEY_NAMESPACE],
+                              .user = values[KEY_USER],
+                              .device_ids = (const char *const *)exchange->usage_cards.ids,
+                              .limit = limit};
     if (wait_s > 0 && exchange_wait(exchange, has_ended, (int64_t)ceil(wait_s * 1000)))
         return;
     const struct service_view *view = exchange->site->view;

@@ -61,8 +61,8 @@ struct usage_filter {
     const char *slurm_job;
     const char *pod;
     const char *pod_namespace;
-    const char *user; /* a name or a uid */
-    const char *device_id;
+    const char *user;              /* a name or a uid */
+    const char *const *device_ids; /* up to a NULL */
     size_t limit;
 };
 

@@ -38,7 +38,8 @@ static bool is_picked(const struct account *account, const struct usage_filter *
         filter->user && tenant->has_uid && text_to_number(filter->user, &uid) && uid == tenant->uid;
     bool has_device = false;
     for (size_t i = 0; i < account->card_count; i++)
-        has_device |= is_wanted(filter->device_id, device_id_of(&account->cards[i]));
+        has_device |= !filter->device_ids ||
+                      text_find(filter->device_ids, device_id_of(&account->cards[i])) >= 0;
     return has_device && is_wanted(filter->slurm_job, tenant->slurm_job) &&
            is_wanted(filter->pod, tenant->pod) &&
            is_wanted(filter->pod_namespace, tenant->pod_namespace) &&

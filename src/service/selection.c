@@ -96,6 +96,16 @@ bool selection_has_card(const struct selection *selection, const struct service_
     return false;
 }
 
+struct selection selection_of_cards(const struct selection *selection,
+                                    const struct service_view *view)
+{
+    struct selection cards = {.ids = mem_alloc(sizeof *cards.ids)};
+    for (const struct card *card = view->monitor->cards; card; card = card->next)
+        if (selection_has_card(selection, view, card))
+            add_id(&cards, device_card(card->device)->id);
+    return cards;
+}
+
 void selection_use_first_listings(struct selection *selection, const struct inventory *inventory)
 {
     for (size_t i = 0; i < selection->count; i++) {

@@ -137,6 +137,9 @@ bool service_select(struct service *service, const char *selector, struct select
 /* Whether it has any listing or partition of the card. */
 bool selection_has_card(const struct selection *selection, const struct service_view *view,
                         const struct card *card);
+/* Those cards, by the ids that /sensors gives them. The caller frees it. */
+struct selection selection_of_cards(const struct selection *selection,
+                                    const struct service_view *view);
 /* Puts the listing that stands for a card in place of each second one. */
 void selection_use_first_listings(struct selection *selection, const struct inventory *inventory);
 void selection_free(struct selection *selection);

@@ -300,6 +300,7 @@ struct query *store_sync_ask(struct store_sync *sync, const struct query *questi
 {
     struct query *query = mem_alloc(sizeof *query);
     *query = *question;
+    query->device_ids = mem_strdup(question->device_ids);
     query->holders = mem_strdup(question->holders);
     /* One job is a small answer that a 202 may hang on, so it goes before the pages. */
     struct query **place = &sync->asked;
@@ -315,6 +316,7 @@ void store_sync_forget(struct query *query)
 {
     if (query && query->delivered) {
         cJSON_Delete(query->answer);
+        free(query->device_ids);
         free(query->holders);
         free(query);
     } else if (query) {

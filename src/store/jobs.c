@@ -171,23 +171,21 @@ void jobs_answer_one(struct database *database, struct query *query)
         query->answer = read_job(database, number, query->results, &result_count);
 }
 
-#define IN_STATE(name)                                                                             \
-    "SELECT job FROM job_filters WHERE device = ?1 AND workload = ?2 AND state = '" name "'"       \
-    "  AND ?3 IN ('', '" name "') AND job < ?4"
-
 void jobs_answer_page(struct database *database, struct query *query)
 {
-    /* SQLite merges these as it goes, each being in the order of its index. */
-    // clang-format off
+    /* With the states spelt out and a limit, SQLite reads only the newest rows of each device and
+     * state from the index. */
     static const char sql[] =
-        IN_STATE("queued") " UNION ALL " IN_STATE("running") " UNION ALL " IN_STATE("done")
-        " UNION ALL " IN_STATE("failed") " UNION ALL " IN_STATE("cancelled") " ORDER BY job DESC";
-    // clang-format on
+        "SELECT DISTINCT job FROM (SELECT job FROM job_filters"
+        "  WHERE device IN (SELECT value FROM json_each(?1)) AND workload = ?2 AND job < ?4"
+        "  AND state IN (SELECT column1 FROM (VALUES ('queued'), ('running'), ('done'),"
+        "    ('failed'), ('cancelled')) WHERE ?3 IN ('', column1))"
+        "  ORDER BY job DESC LIMIT (?5 + 1) * json_array_length(?1)) ORDER BY job DESC";
     int64_t before = find_start(database, query);
     if (!before)
         return;
-    sqlite3_stmt *rows = database_select(database, sql, "ttti", query->device_id, query->workload,
-                                         query->state_name, before);
+    sqlite3_stmt *rows = database_select(database, sql, "tttii", query->device_ids, query->workload,
+                                         query->state_name, before, (int64_t)query->limit);
     query->answer = cJSON_CreateObject();
     cJSON *list = cJSON_AddArrayToObject(query->answer, "jobs");
     cJSON *last = NULL;

@@ -38,6 +38,7 @@ struct query {
     int64_t since_ms;        /* of events or readings; 0 for no bound */
     int64_t until_ms;
     char label[LABEL_TEXT_SIZE]; /* of results; or "" */
+    char *device_ids;            /* of jobs: a JSON array, in which "" stands for any device */
     char *holders; /* of events or readings: a JSON array of the cards' holders; NULL for all */
     int64_t card_count; /* of readings: how many cards that may be */
     int64_t step_s;     /* likewise; 0 to have one chosen */

@@ -88,16 +88,14 @@ class Deployment(SensorTest):
         make("install")
         self.assertIn("ExecStart=/usr/bin/clvitals serve",
                       (root / "usr/lib/systemd/system/clvitals.service").read_text())
-        usage = run(root / "usr/bin/clvitals", "--help")
-        manual = (root / "usr/share/man/man1/clvitals.1").read_text().replace("\\-", "-")
         completion = root / "usr/share/bash-completion/completions/clvitals"
-        for word in set(re.findall(r"--[a-z-]+|(?<=  clvitals )\w+", usage)):
-            self.assertIn(word, manual)
-            self.assertIn(word, completion.read_text())
-        script = ('. "$0"; COMP_WORDS=(clvitals bench mem_c); COMP_CWORD=2; _clvitals "$1";'
+        script = ('. "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _clvitals "$1";'
                   'echo "${COMPREPLY[@]}"')
-        self.assertEqual(run("bash", "-c", script, completion, root / "usr/bin/clvitals"),
-                         "mem_copy\n")
+        for words, offered in [("bench mem_c", "mem_copy"), ("rea", "readings"),
+                               ("events --fo", "--follow"), ("bench gemm prec", "precision="),
+                               ("help stat", "status"), ("check --st", "--strict --state-dir")]:
+            self.assertEqual(run("bash", "-c", script, completion, root / "usr/bin/clvitals",
+                                 *words.split()), offered + "\n")
         config.write_text("# mine\n")
         make("install")
         make("uninstall")

@@ -6,6 +6,7 @@ import subprocess
 
 from fake_opencl import paced_gpus
 from fake_sensors import MIB, SensorTest, sound_card
+from fake_tenants import TenantTest
 from machine import ROOT, eventually
 
 BUSY = {"ComputeRunningProcesses_v3": [[40, MIB]]}
@@ -24,7 +25,7 @@ class Samples(SensorTest):
             self.assertEqual(done.returncode, 0, done.stdout + done.stderr)
 
 
-class Slurm(SensorTest):
+class Slurm(TenantTest):
     DRAIN = "scontrol update NodeName=n1 State=DRAIN Reason=clvitals: faulty: "
 
     def slurm(self, name, program=None, settings=(), **variables):
@@ -33,7 +34,7 @@ class Slurm(SensorTest):
         script = script.replace("/var/lib/clvitals", f"{self.dir}/state")
         for setting in settings:
             script = re.sub(f"(?m)^{setting.split('=')[0]}=", setting, script)
-        program = program or shlex.join(map(str, self.command()))
+        program = program or shlex.join(map(str, self.command("--set=sensors.processes=on")))
         stand_ins = (f'clvitals() {{ {program} "$@"; }}; scontrol() {{ echo scontrol "$@"; }}; '
                      'logger() { echo logger "$@"; }\n')
         done = subprocess.run(["sh", "-c", stand_ins + script], text=True, capture_output=True,
@@ -47,7 +48,7 @@ class Slurm(SensorTest):
     def test_it_drains_for_a_faulty_card_and_not_for_a_busy_one(self):
         self.add_driver(paced_gpus())
         nvml = self.add_nvml(sound_card(1, **BUSY))
-        self.serve("sensors.interval=100ms")
+        self.watch_tenants()
         for name in ("prolog", "health-check"):
             status, told = self.slurm(name)
             self.assertEqual((status, "scontrol" in told), (0, False), told)
@@ -61,7 +62,7 @@ class Slurm(SensorTest):
     def test_a_mistyped_setting_or_a_missing_program_is_logged_and_a_stored_fault_drains(self):
         self.add_nvml(sound_card(1, **BROKEN))
         (self.dir / "typo.conf").write_text("[bench]\nmax_paralel = 2\n")
-        mistyped = shlex.join(map(str, self.command("--config", self.dir / "typo.conf")))
+        mistyped = shlex.join(map(str, self.command(f"--config={self.dir}/typo.conf")))
         for is_stored in (False, True):
             if is_stored:
                 self.assertEqual(self.clvitals("check").returncode, 1)
@@ -75,7 +76,7 @@ class Slurm(SensorTest):
     def test_the_prolog_tests_only_the_jobs_cards(self):
         self.add_driver(paced_gpus(2))
         self.add_nvml(sound_card(1, **BROKEN), sound_card(2))
-        daemon = self.serve()
+        daemon = self.watch_tenants()
         # The job starts on its sound card, and the fault on the other keeps new jobs away.
         self.assertDrains(self.slurm("prolog", SLURM_JOB_GPUS="1", CUDA_VISIBLE_DEVICES="0"), 0)
         job, = daemon.get("/jobs")["jobs"]
@@ -86,3 +87,21 @@ class Slurm(SensorTest):
                 ([], {"SLURM_JOB_GPUS": "9", "CUDA_VISIBLE_DEVICES": "MIG-12ab"}, "MIG-12ab")]:
             told = self.slurm("prolog", "echo", settings, **variables)[1]
             self.assertIn(f"check --device {cards},machine", told)
+
+    def test_the_epilog_prints_what_the_job_held_and_never_fails(self):
+        self.add_nvml(sound_card(1), sound_card(2))
+        job = {"settings": [f"hpc_job_dir={self.job_dir}"], "SLURM_JOB_ID": "77",
+               "SLURM_JOB_GPUS": "0,1"}
+        status, told = self.slurm("epilog", **{**job, "settings": []})
+        self.assertEqual(status, 0)
+        self.assertRegex(told, "logger .*daemon.err .*needs the daemon")
+        daemon = self.watch_tenants()
+        (self.job_dir / "1").write_text("7\n")
+        self.assertEqual(self.slurm("prolog", "true", **job)[0], 0)
+        eventually(lambda: [entry for entry in daemon.get("/usage?device=0,S2")["usage"]
+                            if entry["slurm_job"] == "77" and len(entry["cards"]) == 2
+                            and entry["seconds"] > 0.5])
+        status, told = self.slurm("epilog", **job)
+        self.assertEqual(status, 0)
+        self.assertRegex(told, r"TIME +IDLE +BUSY +ENERGY\njob 77 +ended +2 +>?\d+s +\d+s +0% ")
+        self.assertEqual([(self.job_dir / index).read_text() for index in "01"], ["", "7\n"])
