@@ -59,7 +59,8 @@ const struct command baselines_command = {
     .most_words = 1,
     .summary = "Print the speeds that the devices are held to, or forget them",
     .description = "Prints the speeds that each device is held to. After --reset, the next "
-                   "verified run sets a new one.",
+                   "verified run sets a new one. What --json prints on a good machine can be the "
+                   "health.reference_file of others.",
     .options =
         (const struct command_option[]){
             {"device", "D", "Only those of these devices."},

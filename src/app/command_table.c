@@ -11,6 +11,7 @@ extern const struct command clear_command;
 extern const struct command events_command;
 extern const struct command info_command;
 extern const struct command jobs_command;
+extern const struct command mark_command;
 extern const struct command pause_command;
 extern const struct command readings_command;
 extern const struct command report_command;
@@ -35,6 +36,7 @@ const struct command *const commands[] = {
     &readings_command,
     &usage_command,
     &baselines_command,
+    &mark_command,
     &clear_command,
     &pause_command,
     &resume_command,

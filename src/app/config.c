@@ -78,28 +78,20 @@ static const struct setting {
     {"events.timeout", SCOPE_OWNER, KIND_SECONDS, AT(event_timeout_s), "30s", 0.1, 3600},
     {"health.expected_gpus", SCOPE_OWNER, KIND_COUNT, AT(expected_gpus), "0", 0, 1024},
     {"health.tolerance", SCOPE_OWNER, KIND_RATIO, AT(tolerance), "0.1", 0.01, 0.9},
+    {"health.reference_file", SCOPE_OWNER, KIND_TEXT, AT(reference_file), ""},
 };
 
 /* What a running daemon can take from a new file. It is built on the others. */
-static const char *const reloadable[] = {"http.token_file",
-                                         "http.tls_certificate_file",
-                                         "http.tls_key_file",
-                                         "http.allowed_origins",
-                                         "inventory.probe_timeout",
-                                         "sensors.peak_window",
-                                         "metrics.dcgm_names",
-                                         "bench.queue_size",
-                                         "bench.max_parallel",
-                                         "bench.default_device",
-                                         "bench.timeout",
-                                         "bench.stall_timeout",
-                                         "bench.schedule",
-                                         "bench.deep_screen",
-                                         "events.command",
-                                         "events.timeout",
-                                         "health.expected_gpus",
-                                         "health.tolerance",
-                                         NULL};
+static const char *const reloadable[] = {"http.token_file",         "http.tls_certificate_file",
+                                         "http.tls_key_file",       "http.allowed_origins",
+                                         "inventory.probe_timeout", "sensors.peak_window",
+                                         "metrics.dcgm_names",      "bench.queue_size",
+                                         "bench.max_parallel",      "bench.default_device",
+                                         "bench.timeout",           "bench.stall_timeout",
+                                         "bench.schedule",          "bench.deep_screen",
+                                         "events.command",          "events.timeout",
+                                         "health.expected_gpus",    "health.tolerance",
+                                         "health.reference_file",   NULL};
 
 static bool is_text(const struct setting *setting)
 {

@@ -109,20 +109,14 @@ void baseline_outdate_latest(const struct occasion *at, const struct record *fin
 }
 
 /* The id of the listing that a baseline belongs to, or would if it were there. */
-static void find_device_id(const struct health_inputs *inputs, const struct record *card,
-                           const struct baseline *baseline, char id[ID_SIZE])
+static void find_device_id(const struct record *card, const struct baseline *baseline,
+                           const struct device *listing, char id[ID_SIZE])
 {
-    text_format(id, ID_SIZE, "%s%s%s", card->card.identity.device_id,
-                baseline->listing[0] ? "-" : "", baseline->listing);
-    for (size_t i = 0; baseline->partition[0] && i < inputs->inventory->device_count; i++) {
-        const struct device *device = inputs->inventory->devices[i];
-        if (strcmp(device->partition, baseline->partition) != 0 ||
-            strcmp(subjects_listing_name(device), baseline->listing) != 0)
-            continue;
-        const struct subject *subject = subjects_find(inputs, device);
-        if (subject && strcmp(subject->holder, card->holder) == 0)
-            memcpy(id, device->id, ID_SIZE);
-    }
+    if (listing)
+        memcpy(id, listing->id, ID_SIZE);
+    else
+        text_format(id, ID_SIZE, "%s%s%s", card->card.identity.device_id,
+                    baseline->listing[0] ? "-" : "", baseline->listing);
 }
 
 static bool passes(struct baseline_filter filter, const struct record *card,
@@ -143,7 +137,7 @@ size_t baselines_reset(const struct health_inputs *inputs, struct baseline_filte
         size_t count = 0;
         LEDGER_EACH (record, inputs->ledger, card->holder, RECORD_BASELINE) {
             char id[ID_SIZE];
-            find_device_id(inputs, card, &record->baseline, id);
+            find_device_id(card, &record->baseline, subjects_find_listing(inputs, record), id);
             if (!passes(filter, card, &record->baseline, id) || record->borrowed)
                 continue;
             count += record->baseline.value > 0;
@@ -157,11 +151,9 @@ size_t baselines_reset(const struct health_inputs *inputs, struct baseline_filte
     return total;
 }
 
-static void add_baseline(cJSON *list, const struct baseline *baseline, const char *id,
-                         const struct workload_info *info)
+static void add_figures(cJSON *entry, const struct baseline *baseline,
+                        const struct workload_info *info)
 {
-    cJSON *entry = json_append_object(list);
-    json_add_text(entry, "device", id);
     json_add_text(entry, "partition", baseline->partition);
     json_add_text(entry, "workload", baseline->workload);
     json_add_number(entry, "version", (double)baseline->version);
@@ -186,9 +178,15 @@ cJSON *baselines_to_json(const struct health_inputs *inputs, catalogue_entry *ca
             const struct baseline *baseline = &record->baseline;
             const struct workload_info *info = catalogue_find(catalogue, baseline->workload);
             char id[ID_SIZE];
-            find_device_id(inputs, card, baseline, id);
-            if (info && passes(filter, card, baseline, id) && !isnan(baseline->value))
-                add_baseline(list, baseline, id, info);
+            const struct device *listing = subjects_find_listing(inputs, record);
+            find_device_id(card, baseline, listing, id);
+            if (!info || !passes(filter, card, baseline, id) || isnan(baseline->value))
+                continue;
+            cJSON *entry = json_append_object(list);
+            json_add_text(entry, "device", id);
+            json_add_text(entry, "name", listing ? listing->name : card->card.name);
+            json_add_number(entry, "compute_units", listing ? listing->compute_units : NAN);
+            add_figures(entry, baseline, info);
         }
     }
     return page;

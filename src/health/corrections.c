@@ -1,6 +1,7 @@
 #include "health/corrections.h"
 
 #include "base/mem.h"
+#include "base/text.h"
 #include "health/baseline.h"
 
 #include <math.h>
@@ -58,9 +59,11 @@ static size_t dismiss(const struct health_inputs *inputs, const char *holder,
     return findings_dismiss(&at);
 }
 
-/* The card that an id names, here or not; NULL if there is none. */
+/* The card that an id names, here or not, or "" for ""; NULL if there is none. */
 static const char *find_holder(const struct health_inputs *inputs, const char *device_id)
 {
+    if (!device_id[0])
+        return "";
     const struct device *device = inventory_device(inputs->inventory, device_id);
     const struct subject *subject = device ? subjects_find(inputs, device) : NULL;
     const struct record *known = known_card_in_slot(inputs->ledger, device_id);
@@ -73,7 +76,7 @@ size_t corrections_dismiss(const struct health_inputs *inputs, const struct dism
 {
     const char *id = dismissal->device_id;
     if (id) {
-        const char *holder = id[0] ? find_holder(inputs, id) : "";
+        const char *holder = find_holder(inputs, id);
         return holder ? dismiss(inputs, holder, dismissal) : 0;
     }
     size_t count = dismiss(inputs, "", dismissal);
@@ -85,4 +88,23 @@ size_t corrections_dismiss(const struct health_inputs *inputs, const struct dism
             count += dismiss(inputs, record->holder, dismissal);
     }
     return count;
+}
+
+bool corrections_mark(const struct health_inputs *inputs, const char *device_id,
+                      const struct actor *actor)
+{
+    const char *holder = find_holder(inputs, device_id);
+    if (!holder)
+        return false;
+    struct occasion at = health_occasion(inputs, holder);
+    at.actor = actor;
+    struct judgement judgement = judgement_of(OUTCOME_RAISE);
+    struct evidence *evidence = &judgement.evidence;
+    text_copy(evidence->what, sizeof evidence->what, actor->name);
+    text_copy(evidence->detail, sizeof evidence->detail, actor->note);
+    bool was_marked = findings_find(&at, REASON_MARKED, "");
+    findings_apply(&at, REASON_MARKED, "", &judgement);
+    if (was_marked) /* a new note is news too */
+        findings_announce(&at, EVENT_RAISED, &findings_find(&at, REASON_MARKED, "")->finding);
+    return true;
 }

@@ -12,3 +12,8 @@ struct dismissal {
 /* Ends what is held against devices that have been seen to, and takes a card that has left as
  * removed on purpose. Returns how many reasons ended. */
 size_t corrections_dismiss(const struct health_inputs *inputs, const struct dismissal *dismissal);
+
+/* Holds a device's card, or with "" the machine, as faulty, for the reason in the actor's note.
+ * False if no such card is known. */
+bool corrections_mark(const struct health_inputs *inputs, const char *device_id,
+                      const struct actor *actor);

@@ -189,6 +189,9 @@ static void add_fault(struct buffer *text, enum reason reason, const struct evid
         buffer_printf(text, "%.0f of its NVLinks are up, where %.0f should be", value,
                       evidence->limit);
         break;
+    case REASON_MARKED:
+        buffer_printf(text, "%s has marked it as faulty: %s", evidence->what, evidence->detail);
+        break;
     default:
         buffer_printf(text, "%s broke off %.0f times in a row; %s", evidence->what, value,
                       evidence->detail);
@@ -223,6 +226,9 @@ static void add_flaw(struct buffer *text, enum reason reason, const struct evide
         break;
     case REASON_BELOW_SIBLINGS:
         add_slowness(text, evidence, "like cards in this machine");
+        break;
+    case REASON_BELOW_REFERENCE:
+        add_slowness(text, evidence, "the reference for its model");
         break;
     case REASON_BELOW_CEILING:
         add_slowness(text, evidence, "what its clocks, bus and link allow");

@@ -69,6 +69,9 @@ static void add_last_steps(struct buffer *text, const struct finding *finding, e
         add_run(text, target, "To test it further, run", "bench", "acceptance");
         add_command(text, target, "Once it has been seen to, run", "clear", "");
         break;
+    case REASON_MARKED:
+        add_command(text, target, "Once it has been seen to, run", "clear", "");
+        break;
     case REASON_CARD_LOST:
         if (target->device_id[0])
             add_command(text, target, "If it was removed on purpose, run", "clear", "");

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "health/findings.h"
+#include "health/reference.h"
 #include "model/card.h"
 
 /* A physical device that is here now, tied to what the ledger knows of it. */
@@ -40,6 +41,7 @@ struct health_inputs {
     const char *sysfs_root;
     int64_t wall_ms;
 
+    const struct reference *reference;
     double tolerance;
     double expected_gpus;    /* NaN if this owner has no say in it */
     int64_t evidence_age_ms; /* how long a verified run speaks for a device with no readings */

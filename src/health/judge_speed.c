@@ -1,4 +1,5 @@
-/* Whether a verified figure is slow: against its baseline, like cards, and the card's ceiling. */
+/* Whether a verified figure is slow: against its baseline, like cards, a good machine's
+ * figures, and the card's ceiling. */
 #include "health/judge.h"
 
 #include "base/mem.h"
@@ -270,7 +271,10 @@ void judge_speed(const struct health_inputs *inputs, const struct occasion *at, 
     struct judgement by_baseline =
         speed_rule_judge(&trial.figure, result->baseline, inputs->tolerance);
     struct judgement by_ceiling = judge_ceiling(&trial, run, result->ceiling);
-    bool seems_slow = by_baseline.outcome == OUTCOME_RAISE || by_ceiling.outcome == OUTCOME_RAISE;
+    struct judgement by_reference = speed_rule_judge(
+        &trial.figure, reference_find(inputs->reference, &run->params, device), inputs->tolerance);
+    bool seems_slow = by_baseline.outcome == OUTCOME_RAISE ||
+                      by_reference.outcome == OUTCOME_RAISE || by_ceiling.outcome == OUTCOME_RAISE;
     /* Another job's card may have been using the same host link. */
     if (seems_slow && run->crowded && run->params.workload->bound.kind == BOUND_LINK)
         return;
@@ -279,6 +283,7 @@ void judge_speed(const struct health_inputs *inputs, const struct occasion *at, 
     struct baseline *baseline = note_latest(&trial, run);
     enum outcome outcomes[] = {
         conclude(&trial, REASON_BELOW_BASELINE, by_baseline, &baseline->latest_cause),
+        conclude(&trial, REASON_BELOW_REFERENCE, by_reference, &baseline->latest_cause),
         conclude(&trial, REASON_BELOW_CEILING, by_ceiling, &baseline->latest_cause),
         judge_siblings(&trial, &run->params),
     };
@@ -325,6 +330,7 @@ bool judge_seems_slow(const struct health_inputs *inputs, const struct run *run)
     struct trial trial = start_trial(inputs, &at, &run->params, device);
     take_figure(&trial, &run->result);
     double references[] = {trial.baseline ? trial.baseline->value : NAN,
+                           reference_find(inputs->reference, &run->params, device),
                            best_in_job(inputs, run, device)};
     for (size_t i = 0; i < COUNT_OF(references); i++)
         if (speed_rule_judge(&trial.figure, references[i], inputs->tolerance).outcome ==

@@ -68,6 +68,7 @@ const struct reason_info reason_table[REASON_COUNT] = {
                              .what_key = "workload",
                              .value_key = "failures",
                              .advice = "See the kernel's log (dmesg)."},
+    [REASON_MARKED] = {.status = HEALTH_FAULTY, .steps = {ACTION_INSPECT}, .what_key = "by"},
     [REASON_THROTTLED] = {.status = HEALTH_DEGRADED,
                           .steps = {ACTION_INSPECT},
                           .what_key = "workload",
@@ -128,6 +129,14 @@ const struct reason_info reason_table[REASON_COUNT] = {
                                .limit_key = "like_cards",
                                .advice = "Compare its cooling, clocks and slot with those of the "
                                          "other cards."},
+    [REASON_BELOW_REFERENCE] = {.status = HEALTH_DEGRADED,
+                                .steps = {ACTION_INSPECT},
+                                .what_key = "workload",
+                                .value_key = "value",
+                                .limit_key = "reference",
+                                .advice =
+                                    "Compare its cooling, power limit, clocks and driver with "
+                                    "those of the machine that health.reference_file is from."},
     [REASON_BELOW_CEILING] = {.status = HEALTH_DEGRADED,
                               .steps = {ACTION_INSPECT},
                               .what_key = "workload",
@@ -172,6 +181,10 @@ const struct reason_info reason_table[REASON_COUNT] = {
     [REASON_HISTORY_UNWRITABLE] = {.status = HEALTH_UNKNOWN,
                                    .steps = {ACTION_INSPECT},
                                    .advice = "See the problems at /devices, or the daemon's log."},
+    [REASON_REFERENCE_UNREADABLE] = {.status = HEALTH_UNKNOWN,
+                                     .steps = {ACTION_INSPECT},
+                                     .advice =
+                                         "Mend the file or the setting, and reload the daemon."},
     [REASON_PAUSED] = {.status = HEALTH_UNKNOWN,
                        .steps = {ACTION_NONE},
                        .advice = "No card is watched until the pause ends."},
@@ -180,7 +193,7 @@ const struct reason_info reason_table[REASON_COUNT] = {
 bool reason_is_slowness(enum reason reason)
 {
     return reason == REASON_BELOW_BASELINE || reason == REASON_BELOW_SIBLINGS ||
-           reason == REASON_BELOW_CEILING;
+           reason == REASON_BELOW_REFERENCE || reason == REASON_BELOW_CEILING;
 }
 
 bool reason_is_of_listing(enum reason reason)

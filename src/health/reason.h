@@ -31,7 +31,7 @@ struct reason_info {
 };
 extern const struct reason_info reason_table[REASON_COUNT];
 
-/* Below its baseline, its siblings or its ceiling. */
+/* Below its baseline, its siblings, the reference or its ceiling. */
 bool reason_is_slowness(enum reason reason);
 
 /* Whether only a run on the listing and partition where it was found ends it. */

@@ -54,16 +54,30 @@ void subjects_key_in_view(const char *name, const struct device *device, char ke
     record_key_in_view(name, subjects_listing_name(device), device->partition, key);
 }
 
-const struct device *subjects_find_listing(const struct health_inputs *inputs,
-                                           const struct record *finding)
+static const char *slot_address(const struct subject *subject)
 {
-    const char *view = finding->key + strcspn(finding->key, "|");
-    for (size_t i = 0; i < inputs->inventory->device_count; i++) {
+    return subject->card ? subject->card->own.pci_address : subject->device->pci_address;
+}
+
+static bool is_listing_of(const struct subject *subject, const struct device *device)
+{
+    return device->platform &&
+           (device_card(device) == subject->device ||
+            (device->card_address[0] && strcmp(device->card_address, slot_address(subject)) == 0));
+}
+
+const struct device *subjects_find_listing(const struct health_inputs *inputs,
+                                           const struct record *record)
+{
+    const struct subject *subject = subjects_find_holder(inputs->subjects, record->holder);
+    const char *view = record->key + strcspn(record->key, "|");
+    for (size_t i = 0; subject && i < inputs->inventory->device_count; i++) {
         const struct device *device = inputs->inventory->devices[i];
-        const struct subject *subject = device->platform ? subjects_find(inputs, device) : NULL;
+        if (!is_listing_of(subject, device))
+            continue;
         char own_view[RECORD_KEY_SIZE];
         subjects_key_in_view("", device, own_view);
-        if (subject && strcmp(subject->holder, finding->holder) == 0 && strcmp(view, own_view) == 0)
+        if (strcmp(view, own_view) == 0)
             return device;
     }
     return NULL;
@@ -72,11 +86,6 @@ const struct device *subjects_find_listing(const struct health_inputs *inputs,
 bool subjects_are_alike(const struct subject *a, const struct subject *b)
 {
     return a->card && b->card && strcmp(a->card->own.name, b->card->own.name) == 0;
-}
-
-static const char *slot_address(const struct subject *subject)
-{
-    return subject->card ? subject->card->own.pci_address : subject->device->pci_address;
 }
 
 static struct card_identity observe(const struct health_inputs *inputs,

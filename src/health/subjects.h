@@ -20,9 +20,9 @@ const char *subjects_listing_name(const struct device *device);
 /* A key for what belongs to this listing and partition of its card. */
 void subjects_key_in_view(const char *name, const struct device *device, char key[RECORD_KEY_SIZE]);
 
-/* The listing on which a finding with such a key was made; NULL if OpenCL no longer has it. */
+/* The listing that a record with such a key belongs to; NULL if OpenCL no longer has it. */
 const struct device *subjects_find_listing(const struct health_inputs *inputs,
-                                           const struct record *finding);
+                                           const struct record *record);
 
 /* Whether two GPUs are of one model. */
 bool subjects_are_alike(const struct subject *a, const struct subject *b);

@@ -7,7 +7,7 @@
 #include <string.h>
 
 enum {
-    OWN_FINDING_COUNT = 3
+    OWN_FINDING_COUNT = 4
 };
 
 /* The findings of one device, before they are grouped. */
@@ -150,11 +150,11 @@ static bool counts_for_machine(const struct health_inputs *inputs,
 }
 
 static void find_listings(struct diagnosis *diagnosis, const struct health_inputs *inputs,
-                          const char *holder)
+                          const char *holder, const struct device *device)
 {
     for (size_t i = 0; diagnosis->reasons && i < diagnosis->reason_count; i++) {
         struct held_reason *held = &diagnosis->reasons[i];
-        held->listing = diagnosis->device->platform ? diagnosis->device : NULL;
+        held->listing = device->platform ? device : NULL;
         if (!reason_is_of_listing(held->finding->reason))
             continue;
         LEDGER_EACH (record, inputs->ledger, holder, RECORD_FINDING)
@@ -179,7 +179,7 @@ static void add_listed(struct verdict *verdict, const struct health_inputs *inpu
                        subject && has_evidence(inputs, subject) ? HEALTH_HEALTHY : HEALTH_UNKNOWN);
         diagnosis->device = device;
         if (subject)
-            find_listings(diagnosis, inputs, subject->holder);
+            find_listings(diagnosis, inputs, subject->holder, device);
         diagnosis->counts = scope.device_ids || counts_for_machine(inputs, diagnosis, expects_gpu);
         note_check(diagnosis, inputs, scope.check);
     }
@@ -209,12 +209,16 @@ static void add_absent(struct verdict *verdict, const struct health_inputs *inpu
 static void add_machine(struct verdict *verdict, const struct health_inputs *inputs,
                         struct verdict_scope scope)
 {
+    const struct reference *reference = inputs->reference;
+    bool lacks_reference = reference->trouble[0] && !reference->page;
     const struct {
         enum reason reason;
         const char *why;
-    } states[OWN_FINDING_COUNT] = {{REASON_HISTORY_UNREADABLE, inputs->unreadable},
-                                   {REASON_HISTORY_UNWRITABLE, inputs->unwritable},
-                                   {REASON_PAUSED, inputs->pause}};
+    } states[OWN_FINDING_COUNT] = {
+        {REASON_HISTORY_UNREADABLE, inputs->unreadable},
+        {REASON_HISTORY_UNWRITABLE, inputs->unwritable},
+        {REASON_REFERENCE_UNREADABLE, lacks_reference ? reference->trouble : NULL},
+        {REASON_PAUSED, inputs->pause}};
     struct pile pile = {0};
     if (!scope.device_ids || scope.with_machine)
         pile_add_held(&pile, inputs->ledger, "");
@@ -266,6 +270,8 @@ struct verdict verdict_reach_card(const struct health_inputs *inputs, const char
     const struct subject *subject = subjects_find_holder(inputs->subjects, holder);
     add_device(&verdict, inputs, known_card_find(inputs->ledger, holder)->identity.device_id,
                holder, subject && has_evidence(inputs, subject) ? HEALTH_HEALTHY : HEALTH_UNKNOWN);
+    if (subject)
+        find_listings(verdict.devices, inputs, holder, subject->device);
     return verdict;
 }
 

@@ -60,6 +60,7 @@ struct query *exchange_ask(struct exchange *exchange, const struct query *questi
 
 void exchange_end(struct exchange *exchange)
 {
+    cJSON_Delete(exchange->marked);
     buffer_free(&exchange->body);
     selection_free(&exchange->usage_cards);
     service_forget(exchange->query);

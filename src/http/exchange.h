@@ -63,6 +63,7 @@ struct exchange {
     struct result_choice results;
     uint64_t ticket; /* from service_flush() */
     size_t removed;
+    cJSON *marked; /* owned */
     struct usage_filter usage_filter;
     struct query *query;          /* owned */
     struct check *check;          /* owned */

@@ -44,6 +44,7 @@ static const struct route {
     {"POST", "/sensors/pause", post_pause, NEED_NOTHING, PRIVILEGE_OPERATOR},
     {"GET", "/usage", get_usage, NEED_INVENTORY},
     {"GET", "/health", get_health, NEED_INVENTORY},
+    {"POST", "/health/{id}", post_health, NEED_INVENTORY, PRIVILEGE_OPERATOR},
     {"DELETE", "/health/{id}", delete_health, NEED_INVENTORY, PRIVILEGE_OPERATOR},
     {"GET", "/events", get_events, NEED_INVENTORY},
     {"GET", "/report/{id}", get_report, NEED_INVENTORY},

@@ -16,7 +16,7 @@ route_handler post_bench, post_check, get_job, delete_job;
 route_handler get_jobs, get_results, get_events;
 
 /* routes_health.c */
-route_handler get_health, delete_health, get_baselines, delete_baselines;
+route_handler get_health, post_health, delete_health, get_baselines, delete_baselines;
 
 /* routes_sensors.c */
 route_handler get_sensors, post_pause;

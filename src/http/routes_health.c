@@ -1,6 +1,8 @@
 /* The verdicts and the baselines, and the operator's corrections to them. */
 #include "http/routes.h"
 
+#include "base/mem.h"
+
 static void reply_with_verdict_on(struct exchange *exchange, const char *selector, bool strict)
 {
     struct selection selection;
@@ -52,21 +54,80 @@ static bool read_note(struct exchange *exchange, const char *text)
     return false;
 }
 
-static void confirm_removal(struct exchange *exchange, enum record_kind kind)
+/* False if the route is to return, as for exchange_await_flush(). */
+static bool await_storing(struct exchange *exchange)
 {
     const struct site *site = exchange->site;
     if (!exchange_await_flush(exchange))
-        return;
+        return false;
     if (site->view->store_trouble->kind != TROUBLE_NONE) {
         reply_failure(exchange, MHD_HTTP_SERVICE_UNAVAILABLE, "history_unavailable",
                       "it is done, but will not outlast a restart until it can be stored: %s",
                       site->view->store_trouble->message);
-        return;
+        return false;
     }
+    return true;
+}
+
+static void confirm_removal(struct exchange *exchange, enum record_kind kind)
+{
+    const struct site *site = exchange->site;
+    if (!await_storing(exchange))
+        return;
     cJSON *tree = cJSON_CreateObject();
     json_add_number(tree, "removed", (double)exchange->removed);
     if (service_has_borrowed(site->service, kind))
         json_add_text(tree, "kept_in", site->view->settings->system_dir);
+    reply_json(exchange, MHD_HTTP_OK, tree, NULL);
+}
+
+static bool read_mark(struct exchange *exchange, struct error *error)
+{
+    static const struct request_key keys[] = {{"note", cJSON_String, "a string"}, {0}};
+    cJSON *object = NULL;
+    const cJSON *members[COUNT_OF(keys)] = {0};
+    bool valid =
+        request_read_body(buffer_text(&exchange->body), exchange->body.length, &object, error) &&
+        request_gather(object, keys, members, error) &&
+        actor_set_note(&exchange->actor, cJSON_GetStringValue(members[0]), error);
+    cJSON_Delete(object);
+    return valid && (exchange->actor.note[0] ||
+                     FAIL(error, "invalid_parameter", "note must say why it is marked"));
+}
+
+static bool mark(struct exchange *exchange)
+{
+    struct service *service = exchange->site->service;
+    struct error error;
+    struct selection selection;
+    if (!exchange_query(exchange, (const char *const[]){NULL}, NULL))
+        return false;
+    if (!read_mark(exchange, &error)) {
+        reply_error(exchange, MHD_HTTP_BAD_REQUEST, &error, NULL);
+        return false;
+    }
+    if (!exchange_read_devices(exchange, exchange->id, &selection))
+        return false;
+    exchange->marked = cJSON_CreateArray();
+    if (selection.with_machine && service_mark(service, "", &exchange->actor))
+        cJSON_AddItemToArray(exchange->marked, cJSON_CreateString("machine"));
+    for (size_t i = 0; i < selection.count; i++)
+        if (service_mark(service, selection.ids[i], &exchange->actor))
+            cJSON_AddItemToArray(exchange->marked, cJSON_CreateString(selection.ids[i]));
+    selection_free(&selection);
+    if (!exchange->marked->child)
+        reply_failure(exchange, MHD_HTTP_NOT_FOUND, "not_found",
+                      "'%.64s' names no card that is known", exchange->id);
+    return exchange->marked->child;
+}
+
+void post_health(struct exchange *exchange)
+{
+    exchange->acted = exchange->acted || mark(exchange);
+    if (!exchange->acted || !await_storing(exchange))
+        return;
+    cJSON *tree = cJSON_CreateObject();
+    cJSON_AddItemToObject(tree, "marked", cJSON_Duplicate(exchange->marked, true));
     reply_json(exchange, MHD_HTTP_OK, tree, NULL);
 }
 

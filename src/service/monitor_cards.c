@@ -125,7 +125,8 @@ bool monitor_take_report(struct sampler_link *link, struct card_report *report)
         usage_add(&monitor->usage, card, report, time);
     card_update(card, report, time.now_ms, time.wall_ms,
                 (int64_t)(monitor->settings->peak_window_s * 1000));
-    card->heard_round = link->rounds;
+    if (!report->look) /* a fresh look comes between two rounds */
+        card->heard_round = link->rounds;
     return changed;
 }
 

@@ -125,6 +125,7 @@ struct service *service_start(struct loop *loop, const struct settings *settings
     free(confinement);
     connect_parts(service);
     loop_start_timer(loop, &service->patience, PATIENCE_MS);
+    health_read_reference(service);
     probes_start(&service->probes);
     store_sync_start(&service->sync);
     monitor_start(&service->monitor);
@@ -136,6 +137,7 @@ struct service *service_start(struct loop *loop, const struct settings *settings
 void service_apply_settings(struct service *service)
 {
     service->queue.capacity = (size_t)service->view.settings->queue_size;
+    health_read_reference(service);
     inventory_rebuild(service);
     service_update(service);
     restart_schedule(service);
@@ -231,6 +233,7 @@ void service_free(struct service *service)
     loop_stop_timer(loop, &service->relisting.retry);
     loop_stop_timer(loop, &service->periodic_check.timer);
     scheduler_free(&service->scheduler);
+    reference_free(&service->reference);
     subjects_clear(&service->subjects);
     inventory_clear(&service->inventory);
     monitor_free(&service->monitor);

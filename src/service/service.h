@@ -144,6 +144,9 @@ struct selection selection_of_cards(const struct selection *selection,
 void selection_use_first_listings(struct selection *selection, const struct inventory *inventory);
 void selection_free(struct selection *selection);
 
+/* As corrections_mark(). */
+bool service_mark(struct service *service, const char *device_id, const struct actor *actor);
+
 /* The operator's two corrections. Each returns how many reasons or baselines it removed. */
 size_t service_dismiss_reasons(struct service *service, const struct dismissal *dismissal);
 size_t service_reset_baselines(struct service *service, struct baseline_filter filter,

@@ -71,6 +71,7 @@ struct health_inputs service_health_inputs(struct service *service)
         .view_slot = view_slot,
         .sysfs_root = settings->sysfs_root,
         .wall_ms = clock_wall_ms(),
+        .reference = &service->reference,
         .tolerance = settings->tolerance,
         /* A command may lack the daemon's setting, and must not clear what that has raised. */
         .expected_gpus = is_daemon || settings->expected_gpus > 0 ? settings->expected_gpus : NAN,
@@ -93,6 +94,13 @@ struct health_inputs service_health_inputs(struct service *service)
 static bool can_judge(const struct service *service)
 {
     return service->view.ready && service->sync.state != SYNC_STARTING;
+}
+
+void health_read_reference(struct service *service)
+{
+    reference_read(&service->reference, service->view.settings->reference_file);
+    if (service->reference.trouble[0] && service->view.settings->owner_kind == OWNER_DAEMON)
+        log_line("%s", service->reference.trouble);
 }
 
 void health_step(struct service *service)
@@ -157,6 +165,14 @@ size_t service_dismiss_reasons(struct service *service, const struct dismissal *
     size_t count = corrections_dismiss(&inputs, dismissal);
     service_update(service);
     return count;
+}
+
+bool service_mark(struct service *service, const char *device_id, const struct actor *actor)
+{
+    struct health_inputs inputs = service_health_inputs(service);
+    bool is_marked = corrections_mark(&inputs, device_id, actor);
+    service_update(service);
+    return is_marked;
 }
 
 size_t service_reset_baselines(struct service *service, struct baseline_filter filter,

@@ -94,6 +94,7 @@ void inventory_rebuild(struct service *service)
     scheduler_report(&service->scheduler, &inventory->problems);
     store_sync_report(&service->sync, &inventory->problems);
     inventory_finish(inventory, service->view.settings->default_device);
+    reference_report(&service->reference, service->view.catalogue, inventory);
     drivers_free(outdated);
     find_hiding_problem(service);
     service->wedged_count = scheduler_wedged_count(&service->scheduler);

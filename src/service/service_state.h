@@ -29,6 +29,7 @@ struct service {
 
     struct inventory inventory;
     struct subjects subjects;
+    struct reference reference;
     struct queue queue;
     struct store_sync sync;
     struct notifier notifier;
@@ -87,6 +88,7 @@ void schedule_step(void *context);
 void checks_step(struct service *service);
 
 /* service_health.c */
+void health_read_reference(struct service *service);
 void health_step(struct service *service);
 char *health_describe_faults(void *context);
 void health_log_event(const struct event *event);

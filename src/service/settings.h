@@ -49,6 +49,7 @@ struct settings {
 
     double expected_gpus;
     double tolerance;
+    char *reference_file; /* "" for none */
 
     /* From the command line alone. A stem is a path that the history's files add suffixes to. */
     char *state_dir;      /* "" if there is none that can be written */

@@ -19,7 +19,7 @@ from verdicts import BUSY, SPOIL, HealthTest, in_slot, slot
 FULL_DISK_BYTES = 40000  # the file of faults fits, as its room is taken beforehand
 CHARGED_J = 1000
 # What hides a card's state, and not the fact that it is there.
-VEILS = {"no counters": {"TotalEccErrors": [None] * 4, "TotalEnergyConsumption": [None, None]},
+VEILS = {"no counters": {"errors": {"TotalEccErrors": 3, "TotalEnergyConsumption": 3}},
          "no readings": {"failing": 3}}
 
 
@@ -181,6 +181,11 @@ class FaultSequences(HealthTest):
         self.publish()
         card.faults.add("wrong_result")
 
+    def mark(self, card):
+        card.faults.add("marked")
+        done = self.clvitals("mark", f"--device={card.serial}", "--note=by hand")
+        self.assertIn(done.returncode, (0, self.is_full), done.stderr)
+
     # Remedies. Each needs room on the disk, or a restart would undo it.
 
     def cure(self, card, *actions):
@@ -210,7 +215,7 @@ class FaultSequences(HealthTest):
         self.start()
 
     def clear(self, card):
-        card.faults -= {"wrong_result", "hardware_xid"}
+        card.faults -= {"wrong_result", "hardware_xid", "marked"}
         self.assertEqual(self.clvitals("clear", f"--device={slot(card.bus)}").returncode, 0)
 
     def put_back(self, card):
@@ -257,7 +262,8 @@ class FaultSequences(HealthTest):
 
     def take_step(self):
         card = self.random.choice(self.cards)
-        faults = [self.xid, self.memory_error, self.go_silent, self.vanish, self.compute_wrongly]
+        faults = [self.xid, self.memory_error, self.go_silent, self.vanish, self.mark,
+                  self.compute_wrongly]
         remedies = [self.reset, self.clear, self.put_back, self.reboot]
         mishaps = [self.veil, self.kill_nvml, self.swap, self.pause, self.restart, self.fill_disk,
                    self.check_idle]
@@ -270,6 +276,8 @@ class FaultSequences(HealthTest):
             is_possible &= not card.faults & {"card_lost", "card_unreadable"}
         elif step in remedies:
             is_possible &= card.is_in != (step == self.put_back)
+            # The operator's word stands for as long as no reading contradicts it.
+            is_possible &= step != self.clear or "card_unreadable" not in card.faults
         if not is_possible:
             return False
         self.story.append(f"{step.__name__} {card.serial}")

@@ -75,6 +75,8 @@ class OpenApi(SensorTest):
         icd.set(skip="*")
         call("POST", "/bench", 200, "?wait=100", quick)
         icd.set()
+        call("POST", "/health/{id}", 200, GPU, {"note": "it smells"})
+        call("POST", "/health/{id}", 400, GPU)
         call("GET", "/health", 503)
         for selector in (GPU, "nothing"):
             call("POST", "/check", 200, body={"device": selector})

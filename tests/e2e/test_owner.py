@@ -221,7 +221,8 @@ class OtherUsers(OwnerTest):
 
         icd.set()
         job_id = daemon.submit("pi", n=1000, seconds=600)
-        for arguments in (["clear", "--device=all"], ["baselines", "--reset"], [*QUICK, "--force"]):
+        for arguments in (["clear", "--device=all"], ["baselines", "--reset"], [*QUICK, "--force"],
+                          ["mark", "--device=all", "--note=x"]):
             done = self.clvitals(*arguments)
             self.assertEqual(done.returncode, 1)
             self.assertIn("use sudo", done.stderr)

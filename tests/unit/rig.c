@@ -131,6 +131,7 @@ struct rig *rig_new(int count)
                                          .inventory = &rig->inventory,
                                          .view_slot = view_slot,
                                          .wall_ms = INT64_C(1700000000000),
+                                         .reference = &rig->reference,
                                          .tolerance = 0.1,
                                          .evidence_age_ms = DAY_MS,
                                          .boot_id = "first boot",
@@ -151,6 +152,7 @@ void rig_free(struct rig *rig)
     inventory_clear(&rig->inventory);
     for (int i = 0; i < RIG_CARDS; i++)
         card_free(rig->cards[i].card);
+    reference_free(&rig->reference);
     ledger_free(&rig->ledger);
     event_list_free(rig->events.first);
     free(rig);

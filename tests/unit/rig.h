@@ -22,6 +22,7 @@ struct rig {
     struct event_log events;
     struct subjects subjects;
     struct inventory inventory;
+    struct reference reference;
     struct health_inputs inputs;
     struct platform platform;
     struct rig_card {

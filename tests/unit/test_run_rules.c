@@ -326,6 +326,34 @@ START_TEST(another_cards_run_does_not_bring_back_what_was_cleared)
 }
 END_TEST
 
+START_TEST(a_machine_of_slow_cards_is_shown_up_by_a_good_ones_figures)
+{
+    struct rig *good = rig_new(3);
+    for (int i = 0; i < 3; i++)
+        rig_run(good, i, FP32, (struct run_script){.slowness = i ? 1 : 0.5});
+    cJSON *page = baselines_to_json(&good->inputs, catalogue, (struct baseline_filter){0});
+    rig_free(good);
+
+    struct run_script slow = {.slowness = 1.25};
+    struct rig *rig = rig_new(4);
+    rig->reference.page = page;
+    text_copy(rig->cards[2].listing.name, NAME_SIZE, "Model B");
+    rig->cards[3].listing.compute_units = 0.5;
+    for (int i = 0; i < 4; i++) {
+        rig_run(rig, i, FP32, slow);
+        assert_verdict(rig, i, i < 2 ? "degraded below_reference:inspect" : "healthy");
+    }
+    assert_contains(rig_reason(rig, 0, "message"), "fp32 is at 80% of the reference");
+    ck_assert_int_eq(rig_run(rig, 0, FP32 ", 'params': {'seconds': 9}", slow), SPEED_NOT_JUDGED);
+    rig_run(rig, 0, FP32, (struct run_script){.slowness = 1.1});
+    assert_verdict(rig, 0, "healthy");
+    reference_free(&rig->reference);
+    rig_run(rig, 1, FP32, slow);
+    assert_contains(rig_verdict(rig, 1), "below_reference");
+    rig_free(rig);
+}
+END_TEST
+
 static void set_partition_mode(struct rig *rig, const char *mode, double compute_units)
 {
     text_copy(rig->cards[0].card->partition_mode, LABEL_SIZE, mode);
@@ -369,5 +397,6 @@ void add_run_rule_tests(TCase *tests)
     tcase_add_test(tests, like_cards_are_compared_only_under_like_conditions);
     tcase_add_test(tests, a_repaired_card_loses_all_its_old_slowness_with_one_check);
     tcase_add_test(tests, another_cards_run_does_not_bring_back_what_was_cleared);
+    tcase_add_test(tests, a_machine_of_slow_cards_is_shown_up_by_a_good_ones_figures);
     tcase_add_test(tests, each_partition_has_its_own_baseline);
 }
