@@ -1,6 +1,7 @@
 /* Cards that come, move and go, and the machine's verdict. */
 #include "suites.h"
 
+#include "base/file.h"
 #include "base/mem.h"
 #include "base/text.h"
 #include "rig.h"
@@ -205,6 +206,26 @@ START_TEST(no_effect_is_graver_than_its_cause)
 }
 END_TEST
 
+START_TEST(the_manual_has_each_reason_with_its_actions)
+{
+    static char manual[1 << 16];
+    ck_assert(file_read(NULL, "docs/reasons.md", manual, sizeof manual));
+    for (enum reason reason = 0; reason < REASON_COUNT; reason++) {
+        struct buffer start = {0};
+        struct buffer actions = {0};
+        buffer_printf(&start, "\n| `%s` |", reason_codes[reason]);
+        const enum action *steps = reason_table[reason].steps;
+        for (size_t i = 0; i == 0 || (i < MAX_STEPS && steps[i]); i++)
+            buffer_printf(&actions, "%s `%s`", i ? "," : "|", action_names[steps[i]]);
+        const char *row = strstr(manual, start.data);
+        ck_assert_msg(row && memmem(row, strcspn(row + 1, "\n"), actions.data, actions.length),
+                      "%s", reason_codes[reason]);
+        buffer_free(&start);
+        buffer_free(&actions);
+    }
+}
+END_TEST
+
 void add_verdict_tests(TCase *tests)
 {
     tcase_add_test(tests, a_fault_follows_its_card_and_a_narrow_link_stays_with_its_slot);
@@ -218,5 +239,6 @@ void add_verdict_tests(TCase *tests)
     tcase_add_test(tests, the_machine_counts_its_cards);
     tcase_add_loop_test(tests, a_history_that_fails_or_a_pause_leaves_no_health_and_hides_no_fault,
                         0, 3);
+    tcase_add_test(tests, the_manual_has_each_reason_with_its_actions);
     tcase_add_test(tests, no_effect_is_graver_than_its_cause);
 }
