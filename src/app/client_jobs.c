@@ -5,9 +5,11 @@
 #include "app/setup.h"
 #include "base/mem.h"
 #include "base/text.h"
+#include "model/inventory.h"
 #include "model/job.h"
 
 #include <stdlib.h>
+#include <strings.h>
 
 enum {
     CHECK_LIMIT_MS = 3700 * 1000 /* the owner gives up after an hour */
@@ -126,16 +128,31 @@ struct response client_run_job(struct client *client, cJSON *request, struct job
 static cJSON *make_check_request(struct client *client, struct error *error)
 {
     const char *selector = client->invocation->device;
+    bool is_confined = client_is_confined(client);
+    bool adds_machine = is_confined && !selector;
+    /* Our own drivers know nothing of that item. */
+    struct buffer cards = {0};
+    const char *rest = selector;
+    for (char item[NAME_SIZE]; inventory_next_selector(&rest, item);) {
+        if (is_confined && strcasecmp(item, "machine") == 0)
+            adds_machine = true;
+        else
+            buffer_printf(&cards, "%s%s", cards.data ? "," : "", item);
+    }
     cJSON *request = cJSON_CreateObject();
-    bool is_placed = client_place_job(client, request, selector, "gpus", error);
-    if (!selector && client_is_confined(client)) {
+    bool names_cards = cards.data || !selector;
+    bool is_placed = names_cards && client_place_job(client, request, cards.data, "gpus", error);
+    bool has_failed = !is_placed && cards.data;
+    buffer_free(&cards);
+    if (has_failed) {
+        cJSON_Delete(request);
+        return NULL;
+    }
+    if (adds_machine) {
         char *list = text_join(json_text(request, "device"), is_placed ? ",machine" : "machine");
         cJSON_DeleteItemFromObject(request, "device");
         json_add_text(request, "device", list);
         free(list);
-    } else if (!is_placed) {
-        cJSON_Delete(request);
-        return NULL;
     }
     return request;
 }

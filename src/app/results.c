@@ -69,13 +69,16 @@ static void print_heading(struct result_printer *printer, const char *id)
 static void print_defects(const cJSON *details)
 {
     const cJSON *defect = NULL;
-    cJSON_ArrayForEach (defect, json_member(details, "defects"))
+    cJSON_ArrayForEach (defect, json_member(details, "defects")) {
+        if (cJSON_Compare(defect, defect->next, true))
+            continue;
         layout_print(
             "    defect: ", "compute unit %.0f, lane %.0f: %s gave %s%s and should give %s",
             json_number(defect, "compute_unit"), json_number(defect, "lane"),
             json_text(defect, "kind"),
             strcmp(json_text(defect, "values"), "signatures") == 0 ? "the signature " : "",
             json_text(defect, "got"), json_text(defect, "expected"));
+    }
     if (json_member(details, "replay")) {
         fputs("    replay: clvitals bench screen", stdout);
         print_pairs(json_member(details, "replay"));

@@ -14,6 +14,7 @@ from machine import eventually
 from pyte.screens import wcwidth
 from stored_readings import fill_readings
 from terminal import Terminal
+from test_screen import ScreenTest
 
 HOT = {"CurrentClocksThrottleReasons": 0x20, "ClockInfo": [1100, 1100, 2619, 1545],
        "Temperature": [91]}
@@ -118,6 +119,17 @@ class Status(NodeTest):
                                (["--limit=1"], 1), (["--device=2"], 0), (["--state=failed"], 0)]:
             listed = re.findall(r"(?m)^(\S+) +\S+ \S+ +pi +done", self.output("jobs", *options))
             self.assertEqual((len(listed), listed[:1]), (count, [job][:count]), options)
+
+
+class Defects(ScreenTest):
+    def test_bench_prints_a_screens_defects_and_how_to_replay_them(self):
+        self.serve_with_injector()
+        (self.dir / "defect").write_text("fp32_add 4 3 5 flip 1 8")
+        run = self.clvitals("bench", "screen", "seed=1", "turns=16", "seconds=0")
+        self.assertEqual(run.returncode, 1)
+        self.assertEqual(run.stdout.count("defect: compute unit 4, lane 3: fp32_add gave "), 1)
+        self.assertRegex(run.stdout, r"(?s)replay: clvitals bench screen seed=1 first_pass=.*"
+                                     r"Job \S+: failed\n.* is faulty \[wrong_result\]")
 
 
 class Past(NodeTest):

@@ -190,6 +190,8 @@ class Scope(OwnerTest):
         self.env["CUDA_VISIBLE_DEVICES"] = "1"
         listed = json.loads(self.clvitals(*QUICK, "--device=gpu:0", "--json").stdout)
         self.assertEqual(listed["device"], SECOND)
+        checked = json.loads(self.clvitals("check", "--device=gpu:0,machine", "--json").stdout)
+        self.assertEqual(checked["job"]["device"], f"{SECOND},machine")
         daemon.stop()
         self.env["GPU_DEVICE_ORDINAL"] = self.env.pop("CUDA_VISIBLE_DEVICES")
         self.assertEqual(self.check(expected), (0, {SECOND: "healthy"}))
