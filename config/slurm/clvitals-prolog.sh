@@ -11,7 +11,8 @@ hpc_job_dir= # the same as sensors.hpc_job_dir, if that is set
 # If it lists File=/dev/nvidia[0-7] instead, set this to nvidia, so that 3 means /dev/nvidia3.
 numbering=
 
-cards=$(echo "$SLURM_JOB_GPUS" | sed "s/[0-9][0-9]*/$numbering&/g")
+prefixed() { echo "$SLURM_JOB_GPUS" | sed "s/[0-9][0-9]*/$1&/g"; }
+cards=$(prefixed "$numbering")
 case $CUDA_VISIBLE_DEVICES in
 *GPU-* | *MIG-*) cards=$CUDA_VISIBLE_DEVICES ;;
 esac
@@ -32,7 +33,12 @@ esac
 stored=$(head -n 1 "$faults" 2>/dev/null | grep '^faulty: ')
 case $verdict in
 faulty:*) reason=$verdict keeps_job_off=yes ;;
-healthy:* | degraded:*) reason=$stored keeps_job_off= ;; # the fault is on another job's card
+healthy:* | degraded:*)
+    # A stored fault is on another job's card, unless the numbering above is the wrong one.
+    reason=$stored keeps_job_off=
+    [ -z "$stored" ] || clvitals status --device "$(prefixed nvidia)" >/dev/null 2>&1 ||
+        [ $? != 1 ] || keeps_job_off=yes
+    ;;
 *) reason=$stored keeps_job_off=$stored ;;
 esac
 [ -z "$reason" ] || scontrol update NodeName="$SLURMD_NODENAME" State=DRAIN Reason="clvitals: $reason"

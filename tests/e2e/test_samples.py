@@ -74,13 +74,16 @@ class Slurm(TenantTest):
                                      (is_stored and name == "prolog", is_stored), told)
 
     def test_the_prolog_tests_only_the_jobs_cards(self):
-        self.add_driver(paced_gpus(2))
-        self.add_nvml(sound_card(1, **BROKEN), sound_card(2))
+        self.add_driver(paced_gpus(3))
+        self.add_nvml(sound_card(1, MinorNumber=2, **BROKEN), sound_card(2, MinorNumber=1),
+                      sound_card(3, MinorNumber=0))
         daemon = self.watch_tenants()
         # The job starts on its sound card, and the fault on the other keeps new jobs away.
         self.assertDrains(self.slurm("prolog", SLURM_JOB_GPUS="1", CUDA_VISIBLE_DEVICES="0"), 0)
         job, = daemon.get("/jobs")["jobs"]
         self.assertEqual({result["device"] for result in job["results"]}, {"pci-0000-02-00-0"})
+        # Slurm may mean the third card, or /dev/nvidia2, which is the faulty one.
+        self.assertDrains(self.slurm("prolog", SLURM_JOB_GPUS="2"), 1)
         for settings, variables, cards in [
                 ([], {"SLURM_JOB_GPUS": "0,10"}, "0,10"),
                 (["numbering=nvidia"], {"SLURM_JOB_GPUS": "0,10"}, "nvidia0,nvidia10"),
