@@ -108,7 +108,8 @@ def find(test, count, seed="1"):
         named += right_unit
         print(f"{'caught' if right_unit else 'MISSED'} {defect}: {result['status']} "
               f"{result['params'].get('variant')} {details.get('pattern')} {found[0].get('kind')} "
-              f"lane {found[0].get('lane')} {found[0].get('values')} {seconds:.1f} s", flush=True)
+              f"lane {found[0].get('lane')} {found[0].get('values')} {seconds:.1f} s, "
+              f"{details.get('operations_checked')} operations", flush=True)
     print(f"{caught} of {count} caught, {named} with the right unit and no other")
     return named == caught >= (0.95 if test == "check" else 0.9) * int(count)
 
