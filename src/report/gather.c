@@ -57,7 +57,7 @@ static cJSON *describe_card(const struct health_inputs *inputs, const char *hold
     verdict_free(&verdict);
 
     cJSON_DeleteItemFromObject(entry, "counts");
-    cJSON_AddBoolToObject(entry, "present", subjects_find_holder(inputs->subjects, holder) != NULL);
+    cJSON_AddBoolToObject(entry, "present", !subjects_has_left(inputs, holder));
     json_add_text(entry, "pci_address", known->pci_address);
     json_add_text(entry, "pci_model", known->identity.pci_model);
     json_add_text(entry, "part_number", known->part_number);
