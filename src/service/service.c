@@ -163,7 +163,7 @@ void service_pause(struct service *service, int64_t duration_ms, const struct ac
         text_format(service->pause_text, sizeof service->pause_text,
                     "the sensors are paused until %s", until);
         add_machine_event(service, EVENT_PAUSED, service->pause_text, actor);
-        jobs_leave_cards(service);
+        precedence_leave_cards(service);
         scheduler_stop_engines(&service->scheduler, true);
         probes_stop_asking_again(&service->probes);
     } else if (service->view.paused_until_ms) {

@@ -128,7 +128,7 @@ static bool have_cards_answered(const struct service *service, const struct chec
 static void step(struct service *service, struct check *check)
 {
     if (check->step == CHECK_RUNNING && check->job && !check->limit.running)
-        jobs_refuse_behind_benchmarks(service, check->job);
+        precedence_refuse_behind_benchmarks(service, check->job);
     bool has_run = !check->job || (job_has_ended(check->job) && !service_is_diagnosing(service));
     if (check->step == CHECK_RUNNING && has_run) {
         check->first_look = service->monitor.checks_asked + 1;

@@ -10,16 +10,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-static struct card *card_of(const struct service *service, const struct run *run)
+struct card *jobs_card_of(const struct service *service, const struct run *run)
 {
     const struct device *device = inventory_device(&service->inventory, run->device_id);
     return device ? cards_find(service->monitor.cards, device) : NULL;
-}
-
-static bool is_on_cpu(const struct service *service, const struct run *run)
-{
-    const struct device *device = inventory_device(&service->inventory, run->device_id);
-    return device && device->type == DEVICE_CPU;
 }
 
 static void push_job(struct service *service, struct job *job)
@@ -65,8 +59,8 @@ static void end_run(struct service *service, struct run *run)
     service_update_soon(service);
 }
 
-static void end_unmeasured(struct service *service, struct run *run, enum result_status status,
-                           const char *why, bool at_once)
+void jobs_end_unmeasured(struct service *service, struct run *run, enum result_status status,
+                         const char *why, bool at_once)
 {
     if (run->state >= RUN_MEASURED)
         return;
@@ -77,18 +71,18 @@ static void end_unmeasured(struct service *service, struct run *run, enum result
     end_run(service, run);
 }
 
-static void end_rest_on_device(struct service *service, const struct run *run,
-                               enum result_status status, const char *why)
+void jobs_end_rest_on_device(struct service *service, const struct run *run,
+                             enum result_status status, const char *why)
 {
     struct run *runs = job_device_runs(run);
     for (size_t i = 0; i < run->job->runs_per_device; i++)
-        end_unmeasured(service, &runs[i], status, why, true);
+        jobs_end_unmeasured(service, &runs[i], status, why, true);
 }
 
 void jobs_on_load(void *context, const struct run *run, bool loaded)
 {
     struct service *service = context;
-    struct card *card = card_of(service, run);
+    struct card *card = jobs_card_of(service, run);
     if (card)
         monitor_record(&service->monitor, card, loaded);
 }
@@ -104,7 +98,7 @@ static bool may_be_repeated(const struct run *run)
 void jobs_on_result(void *context, struct run *run, struct result *result)
 {
     struct service *service = context;
-    struct card *card = card_of(service, run);
+    struct card *card = jobs_card_of(service, run);
     jobs_on_load(service, run, false);
     if (card) {
         run->conditions = card->conditions;
@@ -123,8 +117,8 @@ void jobs_on_result(void *context, struct run *run, struct result *result)
     end_run(service, run);
     /* A check is to be quick, and would wait as long again for each of its other runs. */
     if (run->result.status == RESULT_TIMED_OUT && run->job->request.params.workload->is_check)
-        end_rest_on_device(service, run, RESULT_INTERRUPTED,
-                           "an earlier run on the device timed out");
+        jobs_end_rest_on_device(service, run, RESULT_INTERRUPTED,
+                                "an earlier run on the device timed out");
 }
 
 void jobs_on_late_result(void *context, const struct run *run, const struct result *result)
@@ -166,65 +160,6 @@ static void settle_measured(struct service *service, struct job *job)
     }
 }
 
-static bool is_wanted_by_other_job(const struct service *service, const struct run *run)
-{
-    for (const struct job *job = service->queue.first; job; job = job->next) {
-        if (job->request.origin == ORIGIN_SCHEDULE || job_has_ended(job))
-            continue;
-        for (size_t i = 0; i < job->run_count; i += job->runs_per_device)
-            if (strcmp(job->runs[i].device_id, run->device_id) == 0)
-                return true;
-    }
-    return false;
-}
-
-/* Each partition of a card has an engine of its own. */
-static bool has_other_users(const struct service *service, const struct card *card)
-{
-    double ours = 0;
-    for (const struct card_runner *runner = service->scheduler.runners; runner;
-         runner = runner->next) {
-        const struct device *device = inventory_device(&service->inventory, runner->card_id);
-        ours += runner->engine && device && cards_find(service->monitor.cards, device) == card;
-    }
-    return card->computing_now > fmax(ours, 1);
-}
-
-/* Scheduled work gives a card up as soon as anybody else starts on it. Our own jobs wait for a
- * check, which is over in a moment. */
-static void yield_cards(struct service *service, struct job *job)
-{
-    for (struct run *run = job->runs; run < job->runs + job->run_count;
-         run += job->runs_per_device) {
-        struct card *card = card_of(service, run);
-        if (!job_has_ended_on_device(run) &&
-            ((card && has_other_users(service, card)) ||
-             (!job->request.params.workload->is_check && is_wanted_by_other_job(service, run))))
-            end_rest_on_device(service, run, RESULT_INTERRUPTED,
-                               "it made way for other work on the card");
-    }
-}
-
-static void guard_scheduled_cards(struct service *service)
-{
-    for (struct card *card = service->monitor.cards; card; card = card->next) {
-        bool is_scheduled = false;
-        for (const struct card_runner *runner = service->scheduler.runners; runner;
-             runner = runner->next)
-            is_scheduled |= runner->run && runner->run->job->request.origin == ORIGIN_SCHEDULE &&
-                            card_of(service, runner->run) == card;
-        monitor_guard(&service->monitor, card, is_scheduled);
-    }
-}
-
-/* A command, such as a prolog's, cannot wait for hours; a job from the API can. */
-static void refuse_during_pause(struct service *service, struct job *job)
-{
-    for (struct run *run = job->runs; run < job->runs + job->run_count; run++)
-        if (!is_on_cpu(service, run))
-            end_unmeasured(service, run, RESULT_DEVICE_BUSY, service->pause_text, false);
-}
-
 /* A scheduled job that cannot be stored is let go, or they would pile up while the store fails. */
 static bool is_done_with(const struct service *service, const struct job *job)
 {
@@ -239,42 +174,15 @@ void jobs_step(struct service *service)
     for (struct job *job = service->queue.first, *next = NULL; job; job = next) {
         if (!job_has_ended(job))
             settle_measured(service, job);
-        if (!job_has_ended(job) && job->request.origin == ORIGIN_SCHEDULE)
-            yield_cards(service, job);
-        bool waits_out_pause = job->request.origin == ORIGIN_API && !job->users;
-        if (!job_has_ended(job) && service->view.paused_until_ms && !waits_out_pause)
-            refuse_during_pause(service, job);
+        if (!job_has_ended(job))
+            precedence_step(service, job);
         next = job->next;
         if (is_done_with(service, job)) {
             queue_remove(&service->queue, job);
             job_free(job);
         }
     }
-    guard_scheduled_cards(service);
-}
-
-void jobs_refuse_behind_benchmarks(struct service *service, struct job *job)
-{
-    for (struct run *run = job->runs; run < job->runs + job->run_count;
-         run += job->runs_per_device) {
-        const struct job *other = scheduler_job_on_card(&service->scheduler, run);
-        if (!other || other->request.params.workload->is_check ||
-            other->request.origin == ORIGIN_SCHEDULE || other->request.origin == ORIGIN_DIAGNOSIS)
-            continue;
-        char why[MESSAGE_SIZE];
-        text_format(why, sizeof why, "job %s is benchmarking it; check it when it is idle",
-                    other->id);
-        end_rest_on_device(service, run, RESULT_DEVICE_BUSY, why);
-    }
-}
-
-void jobs_leave_cards(struct service *service)
-{
-    for (struct job *job = service->queue.first; job; job = job->next)
-        for (struct run *run = job->runs; run < job->runs + job->run_count; run++)
-            if (run->state == RUN_ACTIVE && !is_on_cpu(service, run))
-                end_unmeasured(service, run, RESULT_INTERRUPTED,
-                               "the drivers were let go of, for a pause", false);
+    precedence_guard_cards(service);
 }
 
 struct job *jobs_enqueue(struct service *service, const struct request *request,

@@ -72,14 +72,27 @@ struct job *jobs_enqueue(struct service *service, const struct request *request,
 void jobs_step(struct service *service);
 void jobs_cut_off(struct service *service, struct job *job, enum job_state state,
                   const char *reason);
-/* Ends a job's runs as busy on each card where they wait behind a benchmark. */
-void jobs_refuse_behind_benchmarks(struct service *service, struct job *job);
-/* Interrupts the runs that are on cards. */
-void jobs_leave_cards(struct service *service);
+/* NULL if it has no sensors. */
+struct card *jobs_card_of(const struct service *service, const struct run *run);
+/* Ends a run that has no result yet. With `at_once`, its engine is killed. */
+void jobs_end_unmeasured(struct service *service, struct run *run, enum result_status status,
+                         const char *why, bool at_once);
+/* The same, at once, for all of the job's runs on that run's device. */
+void jobs_end_rest_on_device(struct service *service, const struct run *run,
+                             enum result_status status, const char *why);
 /* For the card runners. */
 void jobs_on_load(void *context, const struct run *run, bool loaded);
 void jobs_on_result(void *context, struct run *run, struct result *result);
 void jobs_on_late_result(void *context, const struct run *run, const struct result *result);
+
+/* service_precedence.c: ends those of a job's runs that have to make way. */
+void precedence_step(struct service *service, struct job *job);
+/* Has the sensors watch for other users on the cards that scheduled work is on. */
+void precedence_guard_cards(struct service *service);
+/* Ends a job's runs as busy on each card where they wait behind a benchmark. */
+void precedence_refuse_behind_benchmarks(struct service *service, struct job *job);
+/* Interrupts the runs that are on cards. */
+void precedence_leave_cards(struct service *service);
 
 /* service_schedule.c: queues what is due on idle cards, and comes round again. */
 void schedule_step(void *context);
