@@ -46,7 +46,7 @@ struct query {
 enum query_flag {
     FRESH = 1 << 0,  /* every fresh look runs it */
     WATCH = 1 << 1,  /* so does every quick reading */
-    HEALTH = 1 << 2, /* an Xid may have changed its answer */
+    HEALTH = 1 << 2, /* an Xid, or a test, may have changed its answer */
     VITAL = 1 << 3,  /* it tells whether the card answers at all */
     COSTLY = 1 << 4, /* it takes 70 ms, so it waits until nobody is waiting for the card */
 };
@@ -93,7 +93,7 @@ static const struct query queries[] = {
     {SELDOM, 0, NULL, "nvmlDeviceGetJpgUtilization", TWO_UINTS, 0, METRIC_ENGINE_UTILIZATION, "jpeg", 0.01},
     {SELDOM, 0, NULL, "nvmlDeviceGetOfaUtilization", TWO_UINTS, 0, METRIC_ENGINE_UTILIZATION, "optical_flow", 0.01},
     {SELDOM, 0, NULL, "nvmlDeviceGetEnforcedPowerLimit", ONE_UINT, 0, METRIC_POWER_LIMIT, NULL, 1e-3},
-    {SELDOM, 0, NULL, "nvmlDeviceGetPcieReplayCounter", ONE_UINT, 0, METRIC_PCIE_REPLAYS, NULL, 1},
+    {SELDOM, HEALTH, NULL, "nvmlDeviceGetPcieReplayCounter", ONE_UINT, 0, METRIC_PCIE_REPLAYS, NULL, 1},
     {SELDOM, 0, NULL, "nvmlDeviceGetDisplayActive", ONE_UINT, 0, METRIC_DISPLAY_ACTIVE, NULL, 1},
     {SELDOM, HEALTH, NULL, "nvmlDeviceGetRetiredPagesPendingStatus", ONE_UINT, 0, METRIC_RETIREMENT_PENDING, NULL, 1},
     {SELDOM, 0, NULL, NULL, FIELD, NV_FI_DEV_PERF_POLICY_POWER, METRIC_THROTTLED_TIME, "power_cap", 1e-9},
@@ -263,6 +263,8 @@ void nvml_read(struct nvml_card *card, const struct look *look, struct card_repo
 {
     if (look->kind != LOOK_ROUND)
         card->disturbed_ms = look->now_ms;
+    if (look->is_thorough)
+        nvml_expire_health(card);
     /* Each call to a failed card can take seconds, so it is asked no more than is needed. */
     run_needed(card, look, true);
     if (confirm_failure(card) == CARD_FAILURE_NONE)

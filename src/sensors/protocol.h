@@ -43,7 +43,7 @@ struct sampler_options {
 struct card_order {
     char key[ID_SIZE];
     uint64_t look; /* the number of a fresh look */
-    bool on;       /* for watching and guarding */
+    bool on;       /* for watching and guarding; for a fresh look, whether it is thorough */
 };
 
 struct computing_count {

@@ -66,7 +66,10 @@ static void on_second_start(void *context, const cJSON *message)
 static void on_look(void *context, const cJSON *message)
 {
     struct card_order order = protocol_decode_order(message);
-    take_look(context, (struct look){.kind = LOOK_FRESH, .key = order.key, .number = order.look});
+    take_look(context, (struct look){.kind = LOOK_FRESH,
+                                     .key = order.key,
+                                     .number = order.look,
+                                     .is_thorough = order.on});
 }
 
 static void on_watch(void *context, const cJSON *message)

@@ -13,8 +13,9 @@ enum look_kind {
 
 struct look {
     enum look_kind kind;
-    const char *key; /* NULL for a round */
-    uint64_t number; /* of a fresh look */
+    const char *key;  /* NULL for a round */
+    uint64_t number;  /* of a fresh look */
+    bool is_thorough; /* that look also reads the error counters that are seldom read */
     int64_t now_ms;
     struct roster *roster; /* for report_send() */
 };

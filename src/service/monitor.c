@@ -165,12 +165,22 @@ const char *monitor_boot_id(const struct monitor *monitor)
     return monitor->boot_id;
 }
 
-uint64_t monitor_check(struct monitor *monitor, const struct card *card)
+static uint64_t ask_for_look(struct monitor *monitor, const struct card *card, bool is_thorough)
 {
     monitor_read_log(monitor);
-    struct card_order order = {.look = ++monitor->checks_asked};
+    struct card_order order = {.look = ++monitor->checks_asked, .on = is_thorough};
     return sampler_link_send(&monitor->links[card->source], SAMPLER_LOOK, card, order) ? order.look
                                                                                        : 0;
+}
+
+uint64_t monitor_check(struct monitor *monitor, const struct card *card)
+{
+    return ask_for_look(monitor, card, false);
+}
+
+uint64_t monitor_check_thoroughly(struct monitor *monitor, const struct card *card)
+{
+    return ask_for_look(monitor, card, true);
 }
 
 void monitor_guard(struct monitor *monitor, struct card *card, bool on)

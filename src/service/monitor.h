@@ -98,6 +98,8 @@ void monitor_guard(struct monitor *monitor, struct card *card, bool on);
 /* Asks for a fresh look, which also queues the events that are pending. Returns the number that
  * card->answered_check will reach, or 0 if nothing can be asked. */
 uint64_t monitor_check(struct monitor *monitor, const struct card *card);
+/* The same after a test, with every error counter. */
+uint64_t monitor_check_thoroughly(struct monitor *monitor, const struct card *card);
 
 /* Starts or stops adding quick readings to card->conditions. */
 void monitor_record(struct monitor *monitor, struct card *card, bool on);

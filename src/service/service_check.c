@@ -133,7 +133,7 @@ static void step(struct service *service, struct check *check)
     if (check->step == CHECK_RUNNING && has_run) {
         check->first_look = service->monitor.checks_asked + 1;
         for (const struct card *card = service->monitor.cards; card; card = card->next)
-            monitor_check(&service->monitor, card);
+            monitor_check_thoroughly(&service->monitor, card);
         loop_start_timer(service->view.loop, &check->limit, LAST_LOOK_MS);
         check->step = CHECK_LOOKING;
     }

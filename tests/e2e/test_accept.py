@@ -39,7 +39,7 @@ class Accept(NodeTest):
         self.add_pocl()
         self.log_kernel(xid_line(1, 43))
         self.change_card(1, VirtualizationMode=1, CurrPcieLinkWidth=8, Name="Another model")
-        process = self.start("--duration=1s", "--set=sensors.interval=100ms")
+        process = self.start("--duration=1s")
         self.await_step(process, "burn")
         self.change_card(1, PcieReplayCounter=5, **POWER_CAP)
         self.change_card(2, TotalEccErrors=[2, 0, 3, 0], **HOT)
