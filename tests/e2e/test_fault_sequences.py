@@ -71,9 +71,8 @@ def shown_in_metrics(metrics):
 
 
 class FaultSequences(HealthTest):
-    seed = 11
-    steps = 30
-    costly_share = 0.1  # of the steps that take a run, the share that is not passed over
+    seed = 4460  # whose first steps include one of each kind
+    steps = 25
 
     def setUp(self):
         super().setUp()
@@ -269,7 +268,7 @@ class FaultSequences(HealthTest):
                    self.check_idle]
         step = self.random.choice(faults + remedies * 2 + mishaps * 2)
         if step in (self.compute_wrongly, self.check_idle):
-            is_possible = self.random.random() < self.costly_share
+            is_possible = self.random.random() < 0.5  # these take the most time
         else:
             is_possible = step != self.reboot or all(card.is_in for card in self.cards)
         if step in faults:
@@ -333,7 +332,7 @@ def main(sequences, steps, first_seed=1):
     suite = unittest.TestSuite()
     for seed in range(first_seed, first_seed + sequences):
         test, = unittest.defaultTestLoader.loadTestsFromTestCase(FaultSequences)
-        test.seed, test.steps, test.costly_share = seed, steps, 0.5
+        test.seed, test.steps = seed, steps
         suite.addTest(test)
     return not unittest.TextTestRunner().run(suite).wasSuccessful()
 

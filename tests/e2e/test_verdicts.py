@@ -11,7 +11,7 @@ import signal
 import subprocess
 import time
 
-from fake_opencl import GPU, device, driver, one_gpu, paced_gpus
+from fake_opencl import GPU, PACE, device, driver, one_gpu, paced_gpus
 from fake_sensors import sound_card, write_tree, xid_line
 from machine import POCL, eventually
 from verdicts import BUSY, SPOIL, HealthTest, in_slot, reasons, slot, summary
@@ -355,6 +355,24 @@ class Hints(HealthTest):
             self.follow("below_baseline", start)
         self.assertEqual([entry["device"] for entry in self.daemon.get("/baselines")["baselines"]],
                          [slot(1)])
+
+    def test_those_for_a_second_driver_and_for_heat(self):
+        self.daemon.stop()
+        second = self.add_driver(driver(paced_gpus(2)["devices"][1], name="rusticl", pace=PACE,
+                                        timestamp_factor=0), "second")
+        listing = f"{slot(2)}-rusticl"
+        self.daemon = self.watch()
+        self.daemon.bench("mem_copy", listing)
+        second.set(slowness=[2])
+        self.daemon.bench("mem_copy", listing)
+        second.set()
+        self.assertIn(listing, reasons(self.daemon.health())[slot(2), "below_baseline"])
+        self.follow("below_baseline", "bench")
+
+        self.nvml.set(cards=[sound_card(1), sound_card(2, CurrentClocksThrottleReasons=0x20)])
+        self.daemon.bench("fp32", slot(2), seconds=0.3)
+        self.nvml.set()
+        self.follow("throttled", "check")
 
     def test_those_for_runs_that_fail(self):
         self.icd.set(abort="clCreateContext")

@@ -165,6 +165,11 @@ START_TEST(a_card_that_gives_no_readings_is_never_healthy)
         [CARD_FAILURE_LOST] = "faulty card_lost:reboot",
         [CARD_FAILURE_RESET_REQUIRED] = "faulty reset_required:reset",
         [CARD_FAILURE_UNREADABLE] = "faulty card_unreadable:reset"};
+    static const char *const relapses[] = {
+        [CARD_FAILURE_NONE] = "unknown",
+        [CARD_FAILURE_LOST] = "faulty card_lost:inspect",
+        [CARD_FAILURE_RESET_REQUIRED] = "faulty reset_required:reboot",
+        [CARD_FAILURE_UNREADABLE] = "faulty card_unreadable:reboot"};
     struct rig *rig = rig_new(1);
     rig_run(rig, 0, "'workload': 'check'", (struct run_script){0});
     rig_stop_reading(rig, 0, CARD_DOWN, (enum card_failure)_i);
@@ -173,6 +178,8 @@ START_TEST(a_card_that_gives_no_readings_is_never_healthy)
     assert_verdict(rig, 0, verdicts[_i]);
     rig_read(rig, 0, NULL);
     assert_verdict(rig, 0, "healthy");
+    rig_stop_reading(rig, 0, CARD_DOWN, (enum card_failure)_i);
+    assert_verdict(rig, 0, relapses[_i]);
     rig_free(rig);
 }
 END_TEST
