@@ -41,6 +41,8 @@ static void prepare_for_writing(struct database *database, off_t bytes)
         database_give_up(database, TROUBLE_DAMAGED, "is damaged (it fails its integrity check)");
     database_execute(database, "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
                                "PRAGMA foreign_keys = ON; PRAGMA journal_size_limit = 4194304");
+    /* Debian's SQLite would write zeros over all that is dropped, which holds no secret. */
+    database_execute(database, "PRAGMA secure_delete = OFF");
 }
 
 /* SQLite opens a file that it cannot write for reading, and does not look again. */

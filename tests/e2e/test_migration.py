@@ -1,5 +1,6 @@
 """Histories that earlier releases wrote. tests/long/write_history.py has made the fixtures."""
 import json
+import shutil
 from pathlib import Path
 
 from fake_opencl import paced_gpus
@@ -29,6 +30,21 @@ class Migration(SickMachine):
                 for entry in [old["health"], *old["health"]["devices"]]
                 for reason in entry["reasons"]}
         self.assertEqual((len(held), held - raised), (21, set()))
+
+    def test_with_too_little_room_format_1_stays_as_it_is_and_its_faults_count(self):
+        self.add_cards_as_last_seen()
+        self.load_history(HERE / "history-1.sql")
+        pages = shutil.disk_usage(self.dir).free // 4096
+        with open(self.history, "r+b") as file:  # a hole as large as the free space
+            file.truncate(pages * 4096)
+            file.seek(28)
+            file.write(pages.to_bytes(4, "big"))
+        daemon = self.watch(*SETTINGS)
+        problem = eventually(lambda: daemon.problems().get("history_unwritable"))
+        self.assertRegex(problem["message"], r"needs \d+ MB of free space")
+        self.assertIn("hardware_xid", summarise_health(daemon.health())[WRONG])
+        self.assertRefused(daemon.request("GET", "/jobs"), 503, "free space")
+        self.assertEqual(self.history.with_suffix(".db-wal").stat().st_size, 0)
 
     def test_faults_and_baselines_follow_cards_that_were_moved_during_the_upgrade(self):
         self.add_cards()
