@@ -40,11 +40,12 @@ def differences(old, new, path=""):
 
 
 def summarise_health(health):
-    """Each device's status, and the codes that it shows as reasons or as their effects."""
+    """The status of each device that has reasons, and their codes and those of their effects. The
+    others' depends on the age of the history."""
     return {entry.get("id"): {"status": entry["status"], **{
         shown["code"]: True for reason in entry["reasons"]
         for shown in [reason, *reason.get("effects", [])]}}
-        for entry in [health, *health["devices"]]}
+        for entry in [health, *health["devices"]] if entry["reasons"]}
 
 
 def compare_replies(old, new):

@@ -1,6 +1,8 @@
 """Histories that earlier releases wrote. tests/long/write_history.py has made the fixtures."""
+import contextlib
 import json
 import shutil
+import sqlite3
 from pathlib import Path
 
 from fake_opencl import paced_gpus
@@ -30,6 +32,22 @@ class Migration(SickMachine):
                 for entry in [old["health"], *old["health"]["devices"]]
                 for reason in entry["reasons"]}
         self.assertEqual((len(held), held - raised), (21, set()))
+
+    def test_format_2_opens_whole_a_year_later_with_its_events_and_their_readings(self):
+        self.add_cards_as_last_seen()
+        (self.dir / "days-ahead").write_text("." * 365)
+        self.env["FAKE_DAYS_AHEAD"] = str(self.dir / "days-ahead")
+        daemon, old = self.open_fixture(2)
+        self.assertEqual(compare_replies(old, read_replies(daemon)), [])
+        with contextlib.closing(sqlite3.connect(":memory:")) as fixture:
+            fixture.executescript((HERE / "history-2.sql").read_text())
+            events = set(fixture.execute("SELECT id, kind, message FROM events"))
+            kept = fixture.execute("SELECT id, time_s, power FROM fault_readings, events WHERE"
+                                   " event = number AND code = 'check_failed'").fetchall()
+        self.assertLessEqual(events, {(event["id"], event["kind"], event["message"])
+                                      for event in daemon.get("/events?limit=200")["events"]})
+        card, = daemon.get(f"/sensors/history?event={kept[0][0]}")["history"]
+        self.assertEqual([(row[0], row[4]) for row in card["rows"]], [row[1:] for row in kept])
 
     def test_with_too_little_room_format_1_stays_as_it_is_and_its_faults_count(self):
         self.add_cards_as_last_seen()

@@ -10,6 +10,7 @@ import shutil
 import sqlite3
 import subprocess
 import sys
+from pathlib import Path
 
 from rig import ROOT, Rig, eventually, paced_gpus
 from sick_machine import (BROKEN, HOPPER, SETTINGS, SLOW, SOUND, SYMPTOMS, WRONG, SickMachine,
@@ -25,7 +26,9 @@ class Writer(Rig, SickMachine):
         command = super().command(*arguments)
         if not self.binary:
             return command
-        return [self.binary, *(word for word in command[1:] if "kernel_log" not in str(word))]
+        has_log = b"sensors.kernel_log" in Path(self.binary).read_bytes()
+        return [self.binary,
+                *(word for word in command[1:] if has_log or "kernel_log" not in str(word))]
 
     def run_jobs(self, daemon, more_jobs):
         def run(workload, device, **params):
