@@ -1,5 +1,6 @@
 """Made-up past readings, for tests and the demo."""
 import contextlib
+import itertools
 import math
 import sqlite3
 import time
@@ -15,10 +16,11 @@ def working_days(card, time_s):
             40 + heat]
 
 
-def make_rows(holder, card, days, value, until_s):
+def make_rows(holders, days, value, until_s):
     for step, longest_age in LEVELS.items():
         first = int(until_s - min(longest_age, days * 86400)) // step * step
-        for start in range(first, int(until_s) - step + 1, step):
+        starts = range(first, int(until_s) - step + 1, step)
+        for start, (card, (holder,)) in itertools.product(starts, enumerate(holders)):
             columns = list(zip(*(value(card, time_s) for time_s in {start, start + step - 1})))
             means = [None if None in each else sum(each) / len(each) for each in columns]
             extremes = [None if step == 1 or None in each else pick(each)
@@ -31,8 +33,6 @@ def fill_readings(history, days=7, value=None, until_s=None):
     and gives a value or None for each column of /sensors/history after the first."""
     with contextlib.closing(sqlite3.connect(history, timeout=30)) as database:
         holders = database.execute("SELECT holder FROM cards WHERE is_gpu ORDER BY device")
-        rows = sorted((row for card, (holder,) in enumerate(holders.fetchall())
-                       for row in make_rows(holder, card, days, value or working_days,
-                                            until_s or time.time())), key=lambda row: row[:3])
+        rows = make_rows(holders.fetchall(), days, value or working_days, until_s or time.time())
         database.executemany(f"INSERT OR REPLACE INTO readings VALUES ({'?, ' * 24}?)", rows)
         database.commit()

@@ -226,7 +226,8 @@ class History(SensorTest):
         self.follow_manual("### Backing up")
         daemon.bench("pi", n=1000)
         self.log_kernel(xid_line(1, 48))
-        eventually(lambda: daemon.get("/events?kind=raised")["events"])
+        eventually(lambda: "hardware_xid" in [event["code"] for event in
+                                              daemon.get("/events?kind=raised")["events"]])
         daemon.process.kill()
         daemon.process.wait()
         self.assertGreater(self.history.with_suffix(".db-wal").stat().st_size, 0)

@@ -22,13 +22,15 @@ def noise(card, time_s):
 
 def time_query(daemon, query):
     times = []
+    busy_before, _ = read_use(daemon.process.pid)
     for _ in range(9):
         start = time.perf_counter()
         reply = daemon.request("GET", f"/sensors/history?{query}")
         times.append(1e3 * (time.perf_counter() - start))
+    busy_ms = 1e3 * (read_use(daemon.process.pid)[0] - busy_before) / len(times)
     rows = sum(len(card["rows"]) for card in reply.json["history"])
     print(f"  {query:22} {rows:6} rows  first {times[0]:.0f} ms, least {min(times):.0f}, "
-          f"median {statistics.median(times):.0f}")
+          f"median {statistics.median(times):.0f}; on a core for {busy_ms:.0f}")
 
 
 def read_use(pid):
@@ -52,6 +54,7 @@ def measure(count):
                       "since=7d&device=0"]:
             time_query(daemon, query)
         pid = daemon.process.pid
+        time.sleep(10)  # until the answers' memory has been given back
         before = read_use(pid)
         time.sleep(IDLE_SECONDS)
         seconds, written = (new - old for new, old in zip(read_use(pid), before))

@@ -101,6 +101,9 @@ def save_fixture(history, replies):
         f"-- A history in format {version}, from tests/long/write_history.py. It must open in "
         f"every later release.\nPRAGMA application_id = {application};\n"
         f"PRAGMA user_version = {version};\n{dump}")
+    for entry in [replies["health"], *replies["health"]["devices"]]:
+        for reason in entry["reasons"]:
+            del reason["hint"]  # it names the scratch directory
     stem.with_suffix(".json").write_text(json.dumps(replies, separators=(",", ":")) + "\n")
 
 
