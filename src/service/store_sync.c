@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/mem.h"
 #include "health/findings.h"
+#include "service/fault_copy.h"
 #include "service/samples.h"
 
 #include <malloc.h>
@@ -57,14 +58,7 @@ static void add_faults(struct store_sync *sync, struct batch *batch)
     if (!batch->fault_line)
         return;
     sync->copied_changes = sync->ledger.changes;
-    LEDGER_EACH (record, &sync->ledger, NULL, RECORD_FINDING) {
-        if (record->borrowed || reason_table[record->finding.reason].status != HEALTH_FAULTY)
-            continue;
-        const struct record *card = ledger_find(&sync->ledger, record->holder, RECORD_CARD, "");
-        if (card)
-            ledger_put(&batch->faults, card->holder, card);
-        ledger_put(&batch->faults, record->holder, record);
-    }
+    fault_copy_make(&sync->ledger, &batch->faults);
 }
 
 static struct query *take_queries(struct store_sync *sync)
@@ -213,7 +207,7 @@ static void adopt_ledger(struct store_sync *sync, struct loaded *loaded)
     struct ledger ledger = loaded->history;
     loaded->history = (struct ledger){0};
     if (sync->state == SYNC_STARTING)
-        known_cards_merge(&ledger, &loaded->faults, false);
+        fault_copy_merge(&ledger, &loaded->faults);
     /* Their events were lost with them, when the disk was full. */
     LEDGER_EACH (record, &ledger, NULL, RECORD_FINDING) {
         struct occasion at = {.ledger = &ledger,

@@ -7,7 +7,7 @@ import subprocess
 import time
 
 from fake_opencl import device, driver, one_gpu, paced_gpus
-from fake_sensors import SensorTest, sound_card, xid_line
+from fake_sensors import SensorTest, sound_card, write_tree, xid_line
 from machine import POCL, ROOT, eventually
 
 QUICK = {"workload": "pi", "params": {"n": 1000, "seconds": 0}}
@@ -218,16 +218,23 @@ class History(SensorTest):
         subprocess.run(["sh", "-ec", "systemctl() { :; }\n" + script], check=True)
 
     def test_a_backup_is_restored_by_the_manual_and_later_faults_stay(self):
-        self.add_driver(one_gpu())
-        self.add_nvml(sound_card(1))
+        self.add_driver(paced_gpus())
+        nvml = self.add_nvml(sound_card(1))
+        write_tree(self.dir / "proc", {"sys/kernel/random/boot_id": "first"})
         daemon = self.watch()
         kept = daemon.finish(daemon.submit("pi", n=1000, seconds=0))
         baselines = daemon.get("/baselines")
         self.follow_manual("### Backing up")
-        daemon.bench("pi", n=1000)
-        self.log_kernel(xid_line(1, 48))
-        eventually(lambda: "hardware_xid" in [event["code"] for event in
-                                              daemon.get("/events?kind=raised")["events"]])
+        daemon.bench("arith", n=1000)
+        daemon.stop()
+
+        # This restart of the machine comes before the faults, so it must not count as their cure.
+        write_tree(self.dir / "proc", {"sys/kernel/random/boot_id": "second"})
+        nvml.set(cards=[sound_card(1, TotalEnergyConsumption=[1000, 0])])
+        daemon = self.watch()
+        self.log_kernel(xid_line(1, 48), "nvidia-nvswitch0: SXid (PCI:0000:c1:00.0): 20034, Fatal, "
+                        "Link 30 LTSSM Fault Up")
+        eventually(lambda: len(daemon.get("/events?kind=raised")["events"]) == 2)
         daemon.process.kill()
         daemon.process.wait()
         self.assertGreater(self.history.with_suffix(".db-wal").stat().st_size, 0)
@@ -237,7 +244,9 @@ class History(SensorTest):
         daemon = self.watch()
         self.assertEqual(daemon.get("/jobs")["jobs"], [kept])
         self.assertEqual(daemon.get("/baselines"), baselines)
-        self.assertEqual(daemon.health()["devices"][0]["reasons"][0]["code"], "hardware_xid")
+        health = daemon.health()
+        self.assertEqual([reason["code"] for entry in [health, *health["devices"]]
+                          for reason in entry["reasons"]], ["switch_error", "hardware_xid"])
         self.assertEqual((daemon.problems(), self.sql("PRAGMA integrity_check")), ({}, [("ok",)]))
 
     def test_a_storm_of_events_is_folded_and_pushes_out_only_its_own_kind(self):
