@@ -136,7 +136,7 @@ groups:
 
       # No card is watched during a pause, so one that is forgotten hides every new fault.
       - alert: ClvitalsPausedTooLong
-        expr: clvitals_paused == 1
+        expr: clvitals_sensors_paused == 1
         for: 1h
         labels: {severity: warning}
         annotations:

@@ -153,8 +153,6 @@ void metrics_add_health(struct exposition *out, struct service *service)
     double interval_s = view->settings->schedule_s;
     prometheus_single(out, "clvitals_check_interval_seconds", "gauge",
                       "bench.schedule, if it is on.", interval_s > 0 ? interval_s : NAN);
-    prometheus_single(out, "clvitals_paused", "gauge", "1 while the sensors are paused.",
-                      view->paused_until_ms != 0);
     prometheus_single(out, "clvitals_history_up", "gauge", "1 if the history can be written.",
                       view->store_trouble->kind == TROUBLE_NONE);
 }

@@ -52,7 +52,8 @@ class OpenApi(SensorTest):
         self.assertEqual({(method.upper(), route) for route, methods in document["paths"].items()
                           for method in methods},
                          {(method, route) for method, route, rest in re.findall(
-                             r'\{"([A-Z]+)", "(/.*?)"(.*)', (ROOT / "src/http/router.c").read_text())
+                             r'\{"([A-Z]+)", "(/.*?)"(.*)',
+                             (ROOT / "src/http/router.c").read_text())
                           if "is_for_commands" not in rest})
         for schema, source, prefix in [("ReasonCode", "finding.c", "REASON"),
                                        ("EventKind", "event.c", "EVENT")]:

@@ -153,7 +153,7 @@ class WithADaemon(OwnerTest):
             self.assertRegex(done.stdout, "device_busy.*paused until")
         self.assertEqual(self.clvitals(*QUICK, "--device=cpu").returncode, 0)
         self.assertIn("paused", [reason["code"] for reason in daemon.health()["reasons"]])
-        self.assertEqual(daemon.metrics()["clvitals_paused"], 1)
+        self.assertEqual(daemon.metrics()["clvitals_sensors_paused"], 1)
         self.assertEqual((daemon.children("sampler"), daemon.children("probe")), ([], []))
         self.assertEqual(daemon.get("/events?kind=paused")["events"][0]["note"], "a reset")
 

@@ -233,9 +233,9 @@ tests:
             exp_annotations: {summary: "clvitals on a cannot write its history"}
   - interval: 1m
     input_series:
-      - series: 'clvitals_paused{job="clvitals", instance="a"}'
+      - series: 'clvitals_sensors_paused{job="clvitals", instance="a"}'
         values: 0 1x70
-      - series: 'clvitals_paused{job="clvitals", instance="b"}'
+      - series: 'clvitals_sensors_paused{job="clvitals", instance="b"}'
         values: 0 1x40 0x30
     alert_rule_test:
       - {alertname: ClvitalsPausedTooLong, eval_time: 60m}
