@@ -3,6 +3,7 @@
 #include "base/mem.h"
 #include "base/text.h"
 #include "health/baseline.h"
+#include "health/binding.h"
 
 #include <math.h>
 #include <string.h>
@@ -53,7 +54,7 @@ static size_t dismiss(const struct health_inputs *inputs, const char *holder,
         return subject && subject->card ? accept_links(&at, subject->card) : 0;
     /* A card that has been pulled keeps its faults, for the day when somebody puts it back. */
     if (holder[0] && subjects_has_left(inputs, holder))
-        return subjects_give_up(&at);
+        return binding_give_up(&at);
     LEDGER_EACH (finding, at.ledger, holder, RECORD_FINDING)
         baseline_outdate_latest(&at, finding);
     return findings_dismiss(&at);

@@ -1,11 +1,7 @@
-/* Which known card each device is, and the cards that have come, moved and gone. */
+/* The physical devices that are here, their listings, and the known cards that are missed. */
 #pragma once
 
 #include "health/inputs.h"
-
-/* After the inventory has changed: ties each physical device to its known card, which it makes if
- * there is none, and notes what has changed about it. */
-void subjects_bind(const struct health_inputs *inputs);
 
 /* Forgets the devices, which are about to be freed. */
 void subjects_clear(struct subjects *subjects);
@@ -13,6 +9,9 @@ void subjects_clear(struct subjects *subjects);
 /* Each gives NULL if there is none. */
 struct subject *subjects_find(const struct health_inputs *inputs, const struct device *device);
 struct subject *subjects_find_holder(const struct subjects *subjects, const char *holder);
+
+/* The PCI address of its card, or "". */
+const char *subjects_slot_address(const struct subject *subject);
 
 /* What a second listing adds to its card's id; "" for any other. */
 const char *subjects_listing_name(const struct device *device);
@@ -40,6 +39,3 @@ bool subjects_has_left(const struct health_inputs *inputs, const char *holder);
 
 /* Whether that card has also been taken as removed on purpose. */
 bool subjects_is_given_up(const struct health_inputs *inputs, const struct subject *subject);
-
-/* Takes a card that is not here as removed on purpose. Returns how many reasons that ends. */
-size_t subjects_give_up(const struct occasion *at);

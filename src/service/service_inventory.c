@@ -4,6 +4,7 @@
 #include "base/buffer.h"
 #include "base/mem.h"
 #include "base/text.h"
+#include "health/binding.h"
 
 #include <string.h>
 
@@ -104,7 +105,7 @@ void inventory_rebuild(struct service *service)
     service->view.ready |= !service->patience.running || have_all_answered(service);
     if (service->view.ready && has_history(service)) {
         struct health_inputs inputs = service_health_inputs(service);
-        subjects_bind(&inputs);
+        binding_renew(&inputs);
     }
 }
 

@@ -4,6 +4,7 @@
 #include "base/mem.h"
 #include "base/text.h"
 #include "bench/catalogue.h"
+#include "health/binding.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -97,7 +98,7 @@ void rig_rebuild(struct rig *rig)
     *end = NULL;
     cards_join(rig->inputs.cards, &rig->inventory, true);
     inventory_finish(&rig->inventory, "");
-    subjects_bind(&rig->inputs);
+    binding_renew(&rig->inputs);
     rig_wait(rig, 0);
 }
 
