@@ -41,6 +41,6 @@ export function eventList(feed, withCard) {
   if (!feed.value) return [trouble(feed)];
   const { events, next } = feed.value;
   return [trouble(feed), !events.length && note('There are none.'),
-    ...firstOf(events.map((event) => entry(event, withCard)), UNFOLDED),
+    ...firstOf('events', events, UNFOLDED, (event) => entry(event, withCard)),
     next && note(`These are the latest ${events.length}.`)];
 }

@@ -2,6 +2,7 @@
 import { make } from './dom.js';
 
 const COLOURS = 8;
+const SHORTEST_WINDOW_MS = 15000; // or the axis would count in milliseconds
 
 /** @type {Promise<unknown> | null} */
 let library = null;
@@ -51,6 +52,13 @@ const markPainter = (marks) => (context, area, graph) => {
   context.restore();
 };
 
+/** @param {Point[]} points */
+function windowAround(points) {
+  const [first, last] = [points[0].time, points[points.length - 1].time];
+  const margin = Math.max(0, SHORTEST_WINDOW_MS - (last - first)) / 2;
+  return [first - margin, last + margin];
+}
+
 /** @param {Plot} plot It has points. */
 function optionsOf(plot) {
   const names = plot.points[0].values.map((_, at) => `line ${at}`);
@@ -59,7 +67,7 @@ function optionsOf(plot) {
   return {
     file: plot.points.map(({ time, values, range }) => [new Date(time), ...values.map((value) => cell(value, range))]),
     labels: ['time', ...names],
-    dateWindow: plot.span || null,
+    dateWindow: plot.span || windowAround(plot.points),
     colors: names.map((_, at) => colour(plot.hasBaseline && at ? '--ink' : lineColour(at))),
     gridLineColor: colour('--rule'),
     axisLineColor: colour('--rule'),

@@ -58,7 +58,7 @@ function content(job, devices) {
     job.error && job.state === 'failed' && make('p', { class: 'error' }, job.error.message),
     !job.finished_at && make('div', { id: 'running' }, progressOf(job),
       facts((job.running || []).map((run) => [`${run.label} on ${run.device}`, figureSoFar(run)]))),
-    ...resultGroups(job.results, devices)];
+    ...resultGroups(job, devices)];
 }
 
 /**

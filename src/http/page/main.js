@@ -7,14 +7,18 @@ import { when } from './format.js';
 import { cardsOf, followHealth, followInventory, followSensors } from './machine.js';
 import { button, pill, trouble } from './parts.js';
 import { stored } from './storage.js';
-import { cardView } from './view_card.js';
-import { jobsView } from './view_jobs.js';
 import { nodeView } from './view_node.js';
 
 const STALE_MS = 3500;
+const OTHER_VIEWS = ['card', 'jobs'];
 
-/** @type {Map<string, View>} */
-const VIEWS = new Map([['card', cardView], ['jobs', jobsView]]);
+/**
+ * The node's view does not wait for the code of the others.
+ * @type {(typeof import('./view_card.js') & typeof import('./view_jobs.js')) | null}
+ */
+let others = null;
+let isLoadingOthers = false;
+let othersTrouble = '';
 
 const openedAt = Date.now();
 const chosenTheme = stored('localStorage', 'clvitals-theme');
@@ -44,6 +48,15 @@ function banners({ value, error, heardAt }) {
   pause && make('p', { id: 'paused', class: 'banner' }, make('b', {}, 'Paused: '), `${pause.message}. ${pause.hint}`)];
 }
 
+/** @type {View} */
+function chosenView(machine, address) {
+  if (!OTHER_VIEWS.includes(address.view)) {
+    return [...nodeView(machine, address), ...others ? others.onlyCardView(machine, address) : []];
+  }
+  if (!others) return [make('p', { class: 'error', role: 'alert' }, othersTrouble)];
+  return (address.view === 'card' ? others.cardView : others.jobsView)(machine, address);
+}
+
 /**
  * @param {Address} address
  * @param {Health | null} health
@@ -54,7 +67,7 @@ function view(address, health) {
   const troubles = trouble(inventory) || trouble(sensors);
   if (!health || !inventory.value || !sensors.value) return [troubles];
   const cards = cardsOf(health, inventory.value.devices, sensors.value.sensors);
-  return [troubles, ...(VIEWS.get(address.view) || nodeView)({ health, cards, ...inventory.value }, address)];
+  return [troubles, ...chosenView({ health, cards, ...inventory.value }, address)];
 }
 
 /**
@@ -71,6 +84,18 @@ function enter({ view: name, id }) {
   shownPlace = place;
 }
 
+async function loadOtherViews() {
+  if (isLoadingOthers) return;
+  isLoadingOthers = true;
+  try {
+    const [card, jobs] = await Promise.all([import('./view_card.js'), import('./view_jobs.js')]);
+    others = { ...card, ...jobs };
+  } catch (error) {
+    othersTrouble = 'This view could not be loaded. Reload the page.';
+  }
+  redraw();
+}
+
 function draw() {
   const address = here();
   const health = followHealth();
@@ -78,16 +103,18 @@ function draw() {
   const status = shownAsSilent || !health.value ? 'unknown' : health.value.status;
   document.title = [status, address.id, `clvitals ${location.host}`].filter(Boolean).join(' · ');
   document.body.classList.toggle('offline', shownAsSilent);
-  byId('to-node').setAttribute('aria-current', String(!VIEWS.has(address.view)));
+  byId('to-node').setAttribute('aria-current', String(!OTHER_VIEWS.includes(address.view)));
   byId('to-jobs').setAttribute('aria-current', String(address.view === 'jobs'));
   render(byId('status'), (health.value || shownAsSilent) && pill(status));
   render(byId('settings'), themeButton());
   render(byId('banners'), ...banners(health));
   render(byId('view'), ...view(address, health.value));
   enter(address);
+  if (OTHER_VIEWS.includes(address.view)) loadOtherViews();
 }
 
 new Worker('assets/ticker.js').addEventListener('message', () => {
+  loadOtherViews();
   loadWhatIsDue();
   if (isSilent() !== shownAsSilent) redraw();
 });

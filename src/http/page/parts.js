@@ -1,5 +1,6 @@
 // The small parts that all views are made of.
 import { make, valueOf } from './dom.js';
+import { redraw } from './feeds.js';
 
 /**
  * The second click of a double click is ignored, as it may land on what the first one brought up.
@@ -53,14 +54,40 @@ export function select(id, options, value, choose) {
 }
 
 /**
- * The first of a list, with the rest folded away.
- * @param {HTMLElement[]} items
- * @param {number} count
+ * What the reader has folded or unfolded.
+ * @type {Map<string, boolean>}
  */
-export function firstOf(items, count) {
-  if (items.length <= count + 1) return items;
-  return [...items.slice(0, count), make('details', { class: 'more' },
-    make('summary', {}, `${items.length - count} more`), ...items.slice(count))];
+const isOpenByKey = new Map();
+
+/**
+ * An entry whose content is built only while it is unfolded, as a job on 80 cards has thousands.
+ * @param {string} key It is the only one in the page.
+ * @param {Attributes} attributes
+ * @param {Child[]} summary
+ * @param {() => Child[]} content
+ */
+export function fold(key, attributes, summary, content) {
+  const open = Boolean(isOpenByKey.has(key) ? isOpenByKey.get(key) : attributes.open);
+  const ontoggle = (/** @type {Event} */ event) => {
+    isOpenByKey.set(key, /** @type {HTMLDetailsElement} */ (event.target).open);
+    redraw();
+  };
+  return make('details', { ...attributes, 'data-key': key, open, ontoggle },
+    make('summary', {}, ...summary), ...open ? content() : []);
+}
+
+/**
+ * The first of a list, with the rest folded away.
+ * @template Item
+ * @param {string} key As for `fold`.
+ * @param {Item[]} items
+ * @param {number} count
+ * @param {(item: Item) => HTMLElement} build
+ */
+export function firstOf(key, items, count, build) {
+  if (items.length <= count + 1) return items.map(build);
+  return [...items.slice(0, count).map(build),
+    fold(key, { class: 'more' }, [`${items.length - count} more`], () => items.slice(count).map(build))];
 }
 
 /** @param {string[][]} pairs */

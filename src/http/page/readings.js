@@ -55,10 +55,9 @@ function pointsOf(plot, { columns, history, step_seconds: step }, stretch) {
  */
 function charts(card, readings, stretch, marks) {
   return PLOTS.map((plot) => {
-    const show = (/** @type {number | null} */ value) => (
-      plot.unit ? whole(value, plot.unit) : bytes(Number(value) * plot.scale));
+    const bare = (/** @type {number | null} */ value) => (plot.unit ? whole(value, '') : bytes(Number(value) * plot.scale));
     const caption = (/** @type {Point} */ { values: [value], range }) => (value === null ? 'unknown'
-      : show(value) + (range && show(range[0]) !== show(range[1]) ? ` (${range.map(show).join(' to ')})` : ''));
+      : bare(value) + plot.unit + (range && bare(range[0]) !== bare(range[1]) ? ` (${range.map(bare).join(' to ')})` : ''));
     const points = readings ? pointsOf(plot, readings, stretch) : [];
     return chart({
       title: plot.title,
@@ -66,7 +65,7 @@ function charts(card, readings, stretch, marks) {
       marks,
       caption,
       resting: stretch.isLive && readings ? caption(points[points.length - 1] || { time: 0, values: [null] }) : '',
-      tick: (value) => (plot.unit ? String(Number(value.toPrecision(3))) : show(value)),
+      tick: (value) => (plot.unit ? String(Number(value.toPrecision(3))) : bare(value)),
       top: plot.unit ? plot.top : Number(card.sensors && card.sensors.memory_total_bytes) / plot.scale,
       span: [1000 * stretch.from, 1000 * stretch.to],
       zoom: (from, to) => go(addressOfStretch(from / 1000, to / 1000)),

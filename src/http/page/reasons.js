@@ -26,12 +26,14 @@ const hint = (text) => make('p', { class: 'hint' }, ...withCommands(text));
  * @param {boolean} open
  */
 export function reasonEntry(reason, open) {
+  // The message has the detail already.
+  const evidence = { ...reason.evidence, detail: null, relapses: reason.evidence.relapses || null };
   return make('details', { class: 'notice', 'data-key': reason.code, 'data-tone': reason.status, open },
     make('summary', {}, reason.message, ' ', ACTIONS[reason.action] && make('b', { class: 'action' }, ACTIONS[reason.action]),
       make('small', { class: 'quiet' }, ...withCommands(reason.hint.replace(/\. .*/, '.')))),
     hint(reason.hint),
     ...reason.effects.map((effect) => note(`It also explains: ${effect.message}`)),
-    facts(pairsOf({ code: reason.code, since: reason.since && when(reason.since), ...reason.evidence })),
+    facts(pairsOf({ code: reason.code, since: reason.since && when(reason.since), ...evidence })),
     reason.job && note(link(addressOf('jobs', reason.job), 'The job that showed it')));
 }
 

@@ -3,12 +3,15 @@ import { addressOf } from './address.js';
 import { chart } from './charts.js';
 import { make } from './dom.js';
 import { pairsOf, percent, quantity, spread, whole, words } from './format.js';
-import { facts, firstOf, link, note } from './parts.js';
+import { facts, firstOf, fold, link, note } from './parts.js';
 
 const UNFOLDED_CARDS = 8;
 
 /** @param {Result} result */
 export const hasFailed = ({ status }) => !['ok', 'unsupported', 'interrupted', 'device_busy'].includes(status);
+
+/** @param {Result} result */
+const toneOf = (result) => (hasFailed(result) ? 'faulty' : Boolean(result.slow) && 'degraded');
 
 /**
  * More is better, also for a figure that is a time.
@@ -81,34 +84,38 @@ function particulars(result) {
 
 /**
  * @param {Result} result
- * @param {{title: string, scale: number, open: boolean, name: string | null}} look
+ * @param {Device[]} devices
  */
-function row(result, { title, scale, open, name }) {
-  const tone = hasFailed(result) ? 'faulty' : result.slow && 'degraded';
-  const why = make('span', { class: 'why' }, words(result.status), result.message && `: ${result.message}`);
-  return make('details', { class: 'result', 'data-key': result.device, 'data-tone': tone || false, open },
-    make('summary', {}, make('span', { class: 'title' }, title), ...result.status === 'ok' ? bar(result, scale) : [why]),
-    note(link(addressOf('card', result.device), result.device), name && ` ${name}`,
-      result.serial && ` · serial ${result.serial}`),
-    ...particulars(result));
+function cardOf({ device: id, serial }, devices) {
+  const device = devices.find((each) => each.id === id);
+  return note(link(addressOf('card', id), id), device && ` ${device.name}`, serial && ` · serial ${serial}`);
 }
 
 /**
- * @param {Result[]} results
+ * @param {Result} result
+ * @param {string} title
+ * @param {number} scale
+ */
+function summary(result, title, scale) {
+  const why = make('span', { class: 'why' }, words(result.status), result.message && `: ${result.message}`);
+  return [make('span', { class: 'title' }, title), ...result.status === 'ok' ? bar(result, scale) : [why]];
+}
+
+/**
+ * @param {Job} job
  * @param {Device[]} devices
  * @returns {Child[]}
  */
-export function resultGroups(results, devices) {
-  const names = new Map(devices.map(({ id, name }) => [id, name]));
+export function resultGroups({ id, results }, devices) {
   const compares = results.some(({ device }) => device !== results[0].device);
   const groups = [...new Set(results.map(({ label }) => label))].map((label) => {
     const group = results.filter((result) => result.label === label);
     const scale = Math.max(...group.flatMap(speedsOf));
-    const rows = worstFirst(group).map((result) => row(result, {
-      title: compares ? result.device : label, scale, open: results.length === 1, name: names.get(result.device) || null,
-    }));
+    const row = (/** @type {Result} */ result) => fold(`${id} ${label} ${result.device} ${result.finished_at}`,
+      { class: 'result', 'data-tone': toneOf(result), open: results.length === 1 },
+      summary(result, compares ? result.device : label, scale), () => [cardOf(result, devices), ...particulars(result)]);
     return make('div', { class: 'group', 'data-key': label }, compares && make('h3', {}, label),
-      ...firstOf(rows, UNFOLDED_CARDS));
+      ...firstOf(`${id} ${label}`, worstFirst(group), UNFOLDED_CARDS, row));
   });
   const key = (/** @type {string} */ name) => [make('i', { class: `key ${name}` }), ` ${name} `];
   return [...groups, results.some(({ status }) => status === 'ok')

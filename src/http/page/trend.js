@@ -20,7 +20,7 @@ const MOST_CARDS = 8;
 function followRuns(job, own) {
   const query = { device: own.device, workload: own.workload, label: own.label, limit: MOST_RUNS };
   /** @type {Feed<{results: PastResult[], next: string | null}>} */
-  let feed = follow('results', query, { everyMs: 5000 });
+  let feed = follow('results', query, { everyMs: 20000 });
   if (feed.value && feed.value.next && feed.value.results.every((run) => run.job > job.id)) {
     feed = follow('results', { ...query, before: job.id }, { everyMs: 60000 });
   }
@@ -99,5 +99,5 @@ export function trendPanel(job, wanted) {
       note('The grey upright line is this job, and a red one is a failure.',
         owns.length === 1 && ' The dashed line is the baseline.',
         all.length > owns.length && ` These are ${owns.length} of ${all.length} cards, the failed and slow ones first.`),
-      ...firstOf(runs.filter(({ result }) => hasFailed(result)).map(failure), 3)));
+      ...firstOf('failures', runs.filter(({ result }) => hasFailed(result)), 3, failure)));
 }

@@ -50,13 +50,16 @@ function map({ compute_units: count, compute_units_tested: tested, defects = [],
 /** @param {ScreenDetails} details */
 function findings({ unit_ids: ids, defects = [], slow_units: slow = [] }) {
   const name = ids === 'hardware' ? 'Unit' : 'Work-group';
-  const finding = (/** @type {string} */ tone, /** @type {number} */ unit, /** @type {string} */ text) => (
-    make('p', { class: 'finding', 'data-tone': tone }, make('b', {}, `${name} ${unit}`), text));
-  return firstOf([
-    ...defects.map((defect) => finding('faulty', defect.compute_unit,
-      `, lane ${defect.lane}: ${defect.kind} gave ${defect.got}, and should give ${defect.expected}.`)),
-    ...slow.map((unit) => finding('degraded', unit.compute_unit, ` takes ${unit.ratio.toFixed(2)} times as long as its peers.`)),
-  ], 2);
+  // Each work-group that ran on a bad unit reports the same defect.
+  const distinct = [...new Map(defects.map((defect) => [JSON.stringify(defect), defect])).values()];
+  const all = [
+    ...distinct.map(({ compute_unit: unit, lane, kind, got, expected }) => (
+      { tone: 'faulty', unit, text: `, lane ${lane}: ${kind} gave ${got}, and should give ${expected}.` })),
+    ...slow.map(({ compute_unit: unit, ratio }) => (
+      { tone: 'degraded', unit, text: ` takes ${ratio.toFixed(2)} times as long as its peers.` })),
+  ];
+  return firstOf('defects', all, 2, ({ tone, unit, text }) => (
+    make('p', { class: 'finding', 'data-tone': tone }, make('b', {}, `${name} ${unit}`), text)));
 }
 
 /** @param {Card} card */

@@ -34,7 +34,7 @@ function summary(card) {
 /** @param {Card} card */
 function usersPanel(card) {
   const tenants = tenantsOf(card);
-  if (!tenants || !tenants.length) return panel('users', 'Used by', note(tenants ? 'It is free.' : TENANTS_UNKNOWN));
+  if (!tenants || !tenants.length) return panel('users', 'Used by', note(tenants ? 'No one.' : TENANTS_UNKNOWN));
   return panel('users', 'Used by', facts(tenants.map((tenant) => [tenantName(tenant), tenantLoad(tenant)])));
 }
 
@@ -50,4 +50,13 @@ export function cardView({ cards }, { id, query }) {
     make('div', { id: 'card', class: 'columns' },
       readings, make('div', {}, unitsPanel(card), usersPanel(card), events)),
     card.device && propertiesPanel(card.id))];
+}
+
+/**
+ * A node with one card has room for that card's readings.
+ * @type {View}
+ */
+export function onlyCardView({ cards }, { query }) {
+  const watched = cards.filter(({ id, sensors }) => sensors && sensors.device === id);
+  return watched.length === 1 ? readingsAndEvents(watched[0], query).slice(0, 1) : [];
 }

@@ -4,7 +4,7 @@ import { addressOf, hereWith } from './address.js';
 import { make, valueOf } from './dom.js';
 import { eventList, followEvents } from './events.js';
 import { redraw } from './feeds.js';
-import { bytes, counted, hasWords, percent, whole } from './format.js';
+import { bytes, hasWords, percent, whole } from './format.js';
 import { firstOf, link, note, panel, pill, subject } from './parts.js';
 import { problemEntries, reasonEntry } from './reasons.js';
 import { TENANTS_UNKNOWN, tenantName, tenantsOf } from './tenants.js';
@@ -21,8 +21,10 @@ const rank = (card) => WORST_FIRST.indexOf(card.status) + (card.counts || card.r
 function headline(cards) {
   const judged = cards.filter((card) => card.counts);
   const counts = WORST_FIRST.map((status) => ({ status, count: judged.filter((card) => card.status === status).length }));
-  const shares = counts.filter(({ count }) => count).map(({ status, count }) => `${count} ${status}`);
-  return judged.length ? `${counted(judged.length, 'card')}: ${shares.join(', ')}` : 'No card has a verdict';
+  const shares = counts.filter(({ count }) => count)
+    .flatMap(({ status, count }, at) => [at ? ', ' : ': ', make('span', { class: 'share' }, `${count} ${status}`)]);
+  if (judged.length === 1) return [`The card is ${judged[0].status}`];
+  return judged.length ? [`${judged.length} cards`, ...shares] : ['No card has a verdict'];
 }
 
 /**
@@ -34,11 +36,11 @@ function attention({ health, problems }, cards) {
     make('div', { class: 'unwell', 'data-key': key }, make('div', { class: 'name' }, ...name), make('div', {}, ...notices)));
   const folded = (/** @type {Reason[]} */ reasons) => reasons.map((reason) => reasonEntry(reason, false));
   const own = folded(health.reasons.filter(({ code }) => code !== 'paused'));
-  const unwell = cards.filter((card) => card.reasons.length).map((card) => (
+  const unwell = firstOf('unwell', cards.filter((card) => card.reasons.length), UNFOLDED_CARDS, (card) => (
     entry(card.id, [link(addressOf('card', card.id), card.id), ' ', pill(card.status)], folded(card.reasons))));
-  return make('section', { id: 'attention', class: 'panel', 'data-tone': health.status }, subject(headline(cards)),
+  return make('section', { id: 'attention', class: 'panel', 'data-tone': health.status }, subject(...headline(cards)),
     own.length && entry('machine', ['The machine'], own),
-    ...firstOf(unwell, UNFOLDED_CARDS),
+    ...unwell,
     problems.length && entry('problems', ['Problems'], problemEntries(problems)),
     cards.some((card) => card.counts && card.status === 'unknown' && !card.reasons.length)
       && note('A card is unknown while it has no readings and no recent verified run.'));
@@ -68,7 +70,7 @@ function gauges(sensors) {
 /** @param {Card} card */
 function users(card) {
   const tenants = tenantsOf(card);
-  return tenants ? [...new Set(tenants.map(tenantName))].join(', ') || 'free' : '–';
+  return tenants ? [...new Set(tenants.map(tenantName))].join(', ') || 'no one' : '–';
 }
 
 /** @param {Card} card */
