@@ -20,19 +20,22 @@ done
 curl -fsS -o /dev/null -X POST "$ours/bench?wait=120" # so that the page has its figures
 
 load() { # label, URL, pid
-    local report rate
-    report=$(wrk -t1 -c32 -d"${seconds}s" --latency "$2")
+    local report rate header="Accept-Encoding: ${coding:-identity}"
+    report=$(wrk -t1 -c32 -d"${seconds}s" --latency -H "$header" "$2")
     if grep -E 'Non-2xx|Socket errors' <<<"$report"; then exit 1; fi
     rate=$(awk '/Requests\/sec/ {print int($2)}' <<<"$report")
     peer_rate=${peer_rate:-$rate}
-    printf '%-32s %6d B %8d /s %5sx  p99 %-9s RSS %6d kB\n' "$1" "$(curl -s "$2" | wc -c)" \
-        "$rate" "$(awk "BEGIN {printf \"%.1f\", $rate / $peer_rate}")" \
+    printf '%-32s %6d B %8d /s %5sx  p99 %-9s RSS %6d kB\n' "$1" \
+        "$(curl -s -H "$header" "$2" | wc -c)" "$rate" \
+        "$(awk "BEGIN {printf \"%.1f\", $rate / $peer_rate}")" \
         "$(awk '$1 == "99%" {print $2}' <<<"$report")" "$(awk '/VmRSS/ {print $2}' "/proc/$3/status")"
 }
 
 load 'node_exporter /metrics' $peer/metrics $peer_pid
 load 'clvitals /devices' $ours/devices $our_pid
 load 'clvitals /metrics' $ours/metrics $our_pid
+coding=gzip load 'node_exporter /metrics, gzip' $peer/metrics $peer_pid
+coding=gzip load 'clvitals /metrics, gzip' $ours/metrics $our_pid
 curl -fsS -o /dev/null $ours/bench \
     -d "{\"workload\": \"fp32\", \"device\": \"cpu\", \"params\": {\"seconds\": $((2 * seconds + 5))}}"
 sleep 1
