@@ -14,9 +14,10 @@ from selenium.webdriver.common.by import By
 from selenium.webdriver.common.keys import Keys
 
 from fake_tenants import TenantTest
-from machine import eventually
+from machine import ROOT, eventually
 
 # No name resolves and no other address is reached, whatever the browser's own services try.
+ENVIRONMENT = {**os.environ, "LD_PRELOAD": str(ROOT / "build/fakes/loopback_only.so")}
 FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync",
          "--disable-background-networking", "--disable-component-update", "--no-proxy-server",
          "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--remote-debugging-pipe"]
@@ -114,7 +115,8 @@ class Chromium(Browser):
         options.add_experimental_option("prefs",
                                         {"download.default_directory": str(self.downloads)})
         options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
-        service = type("ChromeDriver", (Loopback, Service), {})(shutil.which("chromedriver"))
+        service = type("ChromeDriver", (Loopback, Service), {})(
+            shutil.which("chromedriver"), env=ENVIRONMENT)
         return webdriver.Chrome(service=service, options=options)
 
     def resize(self, width, height):

@@ -50,8 +50,8 @@ class Showcase(DemoCards):
             time.sleep(0.2)
 
     def stage(self, daemon):
-        """Runs jobs on the first eight cards. The second overheats, and the third has a defect."""
-        ids = [device["id"] for device in daemon.get("/devices")["devices"]][:8]
+        """Runs jobs on the cards. The second overheats, and the third has a defect."""
+        ids = [device["id"] for device in daemon.get("/devices")["devices"]]
         if len(ids) > DEFECTIVE:
             self.plant("fp32_multiply_add")
             daemon.submit("screen", ids[DEFECTIVE], turns=4)
@@ -60,12 +60,12 @@ class Showcase(DemoCards):
         # The Intel cards have a user, so the busy guard may refuse them.
         ids = [each for number, each in enumerate(ids)
                if number != DEFECTIVE and self.kinds[number] != "Intel"]
-        for workload in ("pi", "fp32", "fp32", "fp32"):
-            daemon.submit(workload, ",".join(ids))
+        for workload, params in [("pi", {"n": 10**6}), *[("fp32", {})] * 3]:
+            daemon.submit(workload, ",".join(ids[:8]), **params)
             self.wait(daemon)
         fill_readings(self.machine.history, 7 if len(self.kinds) <= 8 else 0.02, past_reading)
         self.overheat()
-        for workload, cards in [("check", ids[:2]), ("fp32", ids)]:
+        for workload, cards in [("check", ids[:2]), ("fp32", ids[:12])]:
             daemon.submit(workload, ",".join(cards))
             self.wait(daemon)
         self.used = [number for number in range(3, len(self.kinds)) if number % 3]

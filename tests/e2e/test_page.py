@@ -55,8 +55,8 @@ class Node(BrowserTest):
         browser.driver.refresh()
         browser.find("#summary .hint", "Restart the machine")
         browser.tab_to("#summary a", "Report").send_keys(Keys.ENTER)
-        eventually(lambda: "S7" in "".join(browser.texts("body"))
-                   and "/report/" in browser.driver.current_url)
+        eventually(lambda: "/report/" in browser.driver.current_url)
+        browser.find("body", "S7")
         browser.driver.back()
         browser.driver.back()
         browser.find("#subject", "8 cards")
@@ -74,7 +74,8 @@ class Node(BrowserTest):
         self.add_nvml(sound_card(1))
         daemon, browser = self.watch(), self.browser
         browser.open(daemon)
-        browser.find("#status", "healthy")
+        browser.find("#subject", "The card is healthy")
+        browser.find("#readings .readout", "41 °C")
         browser.hide()
         try:
             self.log_kernel(xid_line(1, 79))
@@ -86,8 +87,7 @@ class Node(BrowserTest):
         daemon.process.send_signal(signal.SIGSTOP)
         stopped = time.monotonic()
         browser.find("#offline", "This is how things stood")
-        self.stale_after_s = time.monotonic() - stopped
-        self.assertLess(self.stale_after_s, 15)  # before a request gives up, on a busy machine too
+        self.assertLess(time.monotonic() - stopped, 15)  # before any request has given up
         self.assertEqual(browser.texts("#status"), ["unknown"])
         daemon.process.send_signal(signal.SIGCONT)
         browser.wait_until_gone("#offline")

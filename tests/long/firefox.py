@@ -12,7 +12,7 @@ from selenium import webdriver
 from selenium.webdriver.firefox.service import Service
 
 import run
-from browser import Browser, BrowserTest, Loopback
+from browser import ENVIRONMENT, Browser, BrowserTest, Loopback
 
 # No name resolves, so the browser's own services reach nothing.
 PREFERENCES = {"network.dns.disabled": True, "network.proxy.type": 0, "network.trr.mode": 5,
@@ -30,7 +30,7 @@ class Firefox(Browser):
         for name, value in {**PREFERENCES, "browser.download.dir": str(self.downloads)}.items():
             options.set_preference(name, value)
         service = type("GeckoDriver", (Loopback, Service), {})(
-            shutil.which("geckodriver"), log_path=os.devnull)
+            shutil.which("geckodriver"), log_path=os.devnull, env=ENVIRONMENT)
         return webdriver.Firefox(service=service, options=options)
 
     def resize(self, width, height):

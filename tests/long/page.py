@@ -2,6 +2,7 @@
 
 Usage: page.py DIRECTORY [COUNT...]
 """
+import signal
 import statistics
 import sys
 import threading
@@ -34,7 +35,19 @@ def time_page(browser, daemon, count):
           f"slowest {max(times):.0f}), {browser.run(BYTES) / 1e3:.0f} kB transferred", flush=True)
 
 
+def time_silence(browser, daemon):
+    browser.open(daemon)
+    daemon.process.send_signal(signal.SIGSTOP)
+    stopped = time.monotonic()
+    try:
+        browser.find("#offline")
+        print(f"a stopped daemon was marked after {time.monotonic() - stopped:.1f} s", flush=True)
+    finally:
+        daemon.process.send_signal(signal.SIGCONT)
+
+
 def photograph(browser, daemon, stem):
+    browser.driver.execute_cdp_cmd("Emulation.setScrollbarsHidden", {"hidden": True})
     devices = daemon.get("/devices")["devices"]
     card = devices[min(DEFECTIVE, len(devices) - 1)]["id"]
     job = daemon.get("/jobs?limit=1")["jobs"][0]["id"]
@@ -74,6 +87,7 @@ def main():
             rig.addCleanup(mover.join)
             rig.addCleanup(done.set)
             photograph(browser, daemon, f"{sys.argv[1]}/{count}")
+            time_silence(browser, daemon)
 
 
 if __name__ == "__main__":
