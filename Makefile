@@ -25,7 +25,7 @@ SOURCES = $(wildcard src/*/*.c src/*/*/*.c)
 OBJECTS = $(SOURCES:%.c=$(BUILD)/%.o)
 UNIT_OBJECTS = $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/unit/*.c))
 FAKES = build/fakes/icd.so build/fakes/nvml.so build/fakes/clock.so \
-	build/fakes/inject_source.so build/fakes/inject_ptx.so
+	build/fakes/inject_source.so build/fakes/inject_ptx.so build/fakes/loopback_only.so
 C_FILES = $(shell find src $(wildcard tests) -name '*.[ch]')
 
 # With `deps` among the goals, nothing is built until it is done.
