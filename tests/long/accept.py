@@ -1,6 +1,7 @@
 """Runs `clvitals accept` on two fake nodes of eight cards, one sound and one with three faults.
 
-Usage: accept.py [DURATION]. It prints both outputs, and takes twice the duration (2m).
+Usage: accept.py [DURATION]. It prints both outputs. Each takes longer than the duration (2m), since
+a fake card's clock leaves out the time that the real CPU spends on its kernels.
 """
 import subprocess
 import sys
