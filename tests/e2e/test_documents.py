@@ -133,8 +133,10 @@ class Runbook(DocumentTest):
 
     def test_restoring_a_backup(self):
         self.shell("clvitals bench fp32")
-        backup, *restore = self.SECTIONS["Restoring a backup"]
-        self.follow([backup])
+        commands = self.SECTIONS["Restoring a backup"]
+        stop = commands.index("systemctl stop clvitals")
+        backup, restore = commands[:stop], commands[stop:]
+        self.follow(backup)
         self.shell("clvitals bench int32")
         self.shell("clvitals mark --device 0 --note 'after the backup'")
         self.assertIn("after the backup", self.follow(restore, failing="status")["status"])
