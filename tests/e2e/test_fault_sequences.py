@@ -233,6 +233,9 @@ class FaultSequences(HealthTest):
         self.change("down", "paused")
 
     def swap(self, card):
+        # The log names slots, so a line that is read again would accuse the slot's next card.
+        if any("hardware_xid" in each.faults for each in self.cards):
+            self.set_disk(False)
         self.unveil()
         other = self.random.choice([other for other in self.cards if other is not card])
         card.bus, other.bus = other.bus, card.bus
