@@ -15,6 +15,11 @@ from proxy import Proxy
 MARKUP, FORMULA = "<img src=x onerror=alert(1)>", "=1+1"
 TOKEN = "s3cret-Token-0123456789"
 SECOND = "pci-0000-02-00-0"
+# Each drawing sets the title. With an entry unfolded, the page is still to come to rest.
+COUNT_DRAWINGS = """let count = 0;
+  new MutationObserver((changes) => { count += changes.length; })
+    .observe(document.querySelector('title'), {childList: true});
+  setTimeout(() => arguments[0](count), 700);"""
 SMALL_CPU = driver(device("cpu", compute_units=1))
 
 
@@ -69,6 +74,7 @@ class Jobs(BrowserTest):
         browser.find("#job .particulars", "n1000")
         browser.find("#jobs .figure", "items/s")
         self.assertEqual(browser.texts("#jobs a"), ["pi n=1000 seconds=0"])
+        self.assertLess(browser.driver.execute_async_script(COUNT_DRAWINGS), 10)
 
         browser.driver.back()
         proxy.loses = lambda request: request.startswith("POST")

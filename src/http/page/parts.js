@@ -69,7 +69,10 @@ const isOpenByKey = new Map();
 export function fold(key, attributes, summary, content) {
   const open = Boolean(isOpenByKey.has(key) ? isOpenByKey.get(key) : attributes.open);
   const ontoggle = (/** @type {Event} */ event) => {
-    isOpenByKey.set(key, /** @type {HTMLDetailsElement} */ (event.target).open);
+    const entry = /** @type {HTMLDetailsElement} */ (event.target);
+    // An entry that is built unfolded has this event too, so each drawing would call for the next.
+    if (!entry.isConnected) return;
+    isOpenByKey.set(key, entry.open);
     redraw();
   };
   return make('details', { ...attributes, 'data-key': key, open, ontoggle },
