@@ -94,7 +94,7 @@ INLINE void sum_cell(float sums[STRIDE][STRIDE], global const float *in, global 
         FOR_CELL(i, j) if (up * STRIDE + i < SIZE && back * STRIDE + j < SIZE)
             sums[i][j] += where == (up * STRIDE + i) * SIZE + back * STRIDE + j ? value : 0;
 #else
-        value *= exists ? share_of(window.y, window.x) : 0; /* so that no branch guards the load */
+        value = exists ? value * share_of(window.y, window.x) : 0;
         FOR_CELL(i, j) if (up * STRIDE + i < SIZE && back * STRIDE + j < SIZE) sums[i][j] += value;
 #endif
     }
@@ -120,7 +120,6 @@ END
 #define TILES_ACROSS ((CELLS(W) + TILE_COLUMNS - 1) / TILE_COLUMNS)
 #define TILE_WIDTH (TILES_ACROSS == 1 ? W : TILE_COLUMNS * STRIDE)
 #define TILE_HEIGHT (TILE_BANDS * (DEPTH * STRIDE < H ? DEPTH * STRIDE : H))
-#define TILE_FLOATS (TILE_HEIGHT * TILE_WIDTH)
 #define SAME(index) (index)
 
 /* Rows and bands are counted through all planes. */
@@ -131,32 +130,29 @@ INLINE index_t first_row_of(index_t band)
 
 KERNEL NAME(WINDOW_PARAMETERS)
 {
-    local float stage[TILE_FLOATS + GROUP]; /* the rest takes what lies outside the plane */
+    local float stage[TILE_HEIGHT * TILE_WIDTH];
     index_t first_band = WORK_GROUP_ID / TILES_ACROSS * TILE_BANDS;
     index_t end_band = min(first_band + TILE_BANDS, planes * BANDS);
     index_t top = first_row_of(first_band);
     int first_x = WORK_GROUP_ID % TILES_ACROSS * TILE_COLUMNS;
     int left = max(first_x * STRIDE - PAD, 0);
-    EACH_TURN {
+    EACH_TURN UNROLL for (int row = 0; row < DEPTH; row++) {
         uint item = turn * GROUP + WORK_LOCAL_ID;
         index_t band = min(first_band + item / TILE_COLUMNS, end_band - 1);
         bool live = first_band + item / TILE_COLUMNS < end_band;
         index_t plane = band / BANDS;
-        int2 cell = (int2)(first_x + item % TILE_COLUMNS, band % BANDS * DEPTH);
-        /* No branch or store comes between the rows, so that they share the windows that overlap. */
-        float sums[DEPTH][STRIDE][STRIDE];
-        UNROLL for (int row = 0; row < DEPTH; row++)
-            sum_cell(sums[row], in, gradient, plane, cell.y + row, cell.x);
-        UNROLL for (int row = 0; row < DEPTH; row++) FOR_CELL(i, j) {
-            int2 input = (cell + (int2)(0, row)) * STRIDE - PAD + (int2)(j, i);
-            int at = ((int)(plane * H - top) + input.y) * TILE_WIDTH + input.x - left;
-            stage[live && INSIDE(input.y, input.x) ? at : TILE_FLOATS + LOCAL_ID] = sums[row][i][j];
-        }
+        int2 cell = (int2)(first_x + item % TILE_COLUMNS, band % BANDS * DEPTH + row);
+        float sums[STRIDE][STRIDE];
+        sum_cell(sums, in, gradient, plane, cell.y, cell.x);
+        int2 corner = cell * STRIDE - PAD;
+        int at = ((int)(plane * H - top) + corner.y) * TILE_WIDTH + corner.x - left;
+        FOR_CELL(i, j) if (live && INSIDE(corner.y + i, corner.x + j))
+            stage[at + i * TILE_WIDTH + j] = sums[i][j];
     }
     barrier(CLK_LOCAL_MEM_FENCE);
     uint rows = first_row_of(end_band) - top;
 #if TILES_ACROSS == 1
-    COPY_OUT(out + OUT_SHIFT, top * W, rows * W, TILE_FLOATS, stage, SAME);
+    COPY_OUT(out + OUT_SHIFT, top * W, rows * W, TILE_HEIGHT * W, stage, SAME);
 #else
     uint columns = max(min((first_x + TILE_COLUMNS) * STRIDE - PAD, W) - left, 0);
     UNROLL for (uint row = 0; row < TILE_HEIGHT; row++)
