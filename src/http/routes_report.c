@@ -80,7 +80,7 @@ static void advance(struct report_draft *draft)
     }
 }
 
-/* The caller frees its holders. */
+/* The caller frees its holders and its devices. */
 static struct query make_question(const struct report_draft *draft, const struct settings *settings)
 {
     struct query question = {.workload = "", .state_name = "", .results.kind = RESULTS_ALL};
@@ -105,8 +105,8 @@ static struct query make_question(const struct report_draft *draft, const struct
         question.kind = QUERY_JOBS;
         question.limit = MOST_FAILED_JOBS;
         question.state_name = job_state_names[JOB_FAILED];
-        question.device_exists = true;
-        json_copy_text(draft->card, "id", question.device_id, sizeof question.device_id);
+        question.device_ids =
+            json_print(cJSON_CreateStringArray((const char *[]){json_text(draft->card, "id")}, 1));
     }
     return question;
 }
@@ -153,6 +153,7 @@ static bool ask_next(struct exchange *exchange, struct report_draft *draft)
     struct query question = make_question(draft, exchange->site->view->settings);
     struct query *query = exchange_ask(exchange, &question);
     free(question.holders);
+    free(question.device_ids);
     if (!query)
         return false;
     if (query->state == QUERY_FAILED) {

@@ -37,7 +37,14 @@ class Report(NodeTest):
         self.icd.set(spoil=SPOIL)
         self.assertEqual(self.clvitals("bench", "mem_copy").returncode, 1)
         eventually(lambda: not daemon.get("/jobs?state=running")["jobs"])
-        before, = daemon.get("/report/0")["cards"]
+        self.icd.set(abort="clCreateContext")
+        eventually(lambda: not daemon.children("engine"))
+        self.assertStatus(daemon.bench("pi", n=1000), "crashed")
+        self.icd.set(spoil=SPOIL)
+        report = daemon.get("/report/0")
+        before, = report["cards"]
+        self.assertIsNone(report["history_problem"])
+        self.assertIn("crashed", [result["status"] for result in before["results"]])
         replay = before["reasons"][0]["replay"]
         again, = json.loads(self.clvitals(*shlex.split(replay)[1:], "--json").stdout)["results"]
         self.assertEqual((again["status"], again["params"]["seed"]),
