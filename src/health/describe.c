@@ -1,6 +1,7 @@
 #include "health/describe.h"
 
 #include "base/mem.h"
+#include "base/text.h"
 #include "model/metric.h"
 #include "model/recovery_action.h"
 #include "model/xid.h"
@@ -50,8 +51,7 @@ static const char *const cause_words[] = {
     [CAUSE_LOW_CLOCK] = "the clock ran",
     [CAUSE_LOW_MEMORY_CLOCK] = "the memory clock ran",
     [CAUSE_COMPUTE_UNIT] = "the error stays with one compute unit",
-    [CAUSE_COMPILER] = "it repeats exactly and no one compute unit is at fault, which points to "
-                       "the driver's compiler",
+    [CAUSE_COMPILER] = "it repeats exactly, and on no one unit, which points to the compiler",
     [CAUSE_UNCLEAR] = "a replay and a screen showed neither a bad compute unit nor an exact repeat",
 };
 
@@ -153,7 +153,8 @@ static void add_fault(struct buffer *text, enum reason reason, const struct evid
     switch (reason) {
     case REASON_WRONG_RESULT:
         buffer_printf(text, "%s gave a wrong result: %s", evidence->what, evidence->detail);
-        if (evidence->cause.kind != CAUSE_NONE) {
+        /* A screen's own message has already said where its error points. */
+        if (evidence->cause.kind != CAUSE_NONE && !text_starts_with(evidence->what, "screen")) {
             buffer_add(text, "; ");
             add_cause(text, &evidence->cause);
         }
