@@ -79,9 +79,9 @@ def children(pid):
     found = {}
     for stat in Path("/proc").glob("[0-9]*/stat"):
         with contextlib.suppress(OSError):
-            own, name, _, parent = stat.read_text().split()[:4]
-            if int(parent) == pid:
-                found[int(own)] = name
+            name, rest = stat.read_text().rsplit(")", 1)  # a name may have spaces
+            if int(rest.split()[1]) == pid:
+                found[int(stat.parent.name)] = name
     return found
 
 

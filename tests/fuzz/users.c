@@ -7,7 +7,7 @@
 #include "http/access.h"
 #include "http/listener.h"
 #include "model/inventory.h"
-#include "model/job.h"
+#include "model/snapshot.h"
 
 #include <limits.h>
 #include <math.h>
@@ -36,11 +36,12 @@ void fuzz_request(char *text, size_t length)
     struct error error;
     struct request request;
     /* The same bytes as headers: with no token, only a loopback name may pass. */
-    struct access open = {.origins = ""};
-    if (access_may_write(&open, &(struct caller){true, .host = text}, &error))
+    struct access open = {0};
+    if (access_allows(&open, &(struct caller){.from_loopback = true, .host = text}, PRIVILEGE_RUN,
+                      &error))
         assert(strcasestr(text, "localhost") || strstr(text, "127.") || strstr(text, "[::1]"));
-    struct access closed = {"0123456789abcdef", .origins = ""};
-    if (access_may_write(&closed, &(struct caller){.authorization = text}, &error))
+    struct access closed = {.token = "0123456789abcdef"};
+    if (access_allows(&closed, &(struct caller){.authorization = text}, PRIVILEGE_RUN, &error))
         assert(strstr(text, closed.token));
 
     if (!request_parse_text(&request, catalogue, text, length, &error)) {
@@ -48,10 +49,10 @@ void fuzz_request(char *text, size_t length)
         return;
     }
     struct job *job =
-        job_new(&request, catalogue, (const struct device *[]){&(struct device){"d"}, NULL}, 1, 2);
+        job_new(&request, catalogue, (const struct device *[]){&(struct device){"d"}, NULL}, 1);
     expect_round_trip(&job->runs[0].params);
     job_cut_off(job, JOB_CANCELLED, "fuzz", 3);
-    expect_sound_json(job_to_json(job));
+    expect_sound_json(job_to_json(job, (struct result_choice){RESULTS_ALL}));
     job_free(job);
 }
 
