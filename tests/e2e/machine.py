@@ -162,7 +162,9 @@ class MachineTest(unittest.TestCase):
             "OCL_ICD_VENDORS": str(self.vendors),
             "POCL_CACHE_DIR": str(ROOT / "build/pocl-cache"),
             "ASAN_OPTIONS": f"log_path={self.dir}/report:use_sigaltstack=0"
-                            ":verify_asan_link_order=0",
+                            ":verify_asan_link_order=0"
+                            # The drivers' compilers take twice as long with the defaults.
+                            ":quarantine_size_mb=8:malloc_context_size=3",
             "UBSAN_OPTIONS": f"log_path={self.dir}/report",
         }
 

@@ -32,11 +32,13 @@ def main():
     found = unittest.defaultTestLoader.discover(os.path.dirname(os.path.abspath(__file__)))
     tests = [test for test in flatten(found)
              if not sys.argv[1:] or any(word in test.id() for word in sys.argv[1:])]
-    # Those that share the browser take turns, and start first as they take longest together.
+    # Those that share the browser take turns. They start first, as they take longest together, and
+    # then come those that compile the most, so that no core is left waiting for them at the end.
+    tests.sort(key=lambda test: not test.id().startswith("test_workloads"))
     lanes = [[test for test in tests if hasattr(test, "uses_browser")],
              *([test] for test in tests if not hasattr(test, "uses_browser"))]
     # Each test has a daemon of its own, and many of them mostly wait.
-    with concurrent.futures.ThreadPoolExecutor(min(os.cpu_count() + 1, 8)) as pool:
+    with concurrent.futures.ThreadPoolExecutor(min(os.cpu_count() + 3, 8)) as pool:
         outcomes = [outcome for lane in pool.map(run_in_turn, lanes) for outcome in lane]
     print(f"{sum(outcomes)} passed, {outcomes.count(False)} failed")
     return 0 if outcomes and all(outcomes) else 1
