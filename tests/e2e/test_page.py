@@ -109,7 +109,7 @@ class Node(BrowserTest):
         browser.wait_until_gone("#offline, .trouble")
         browser.find("#status", "healthy")
 
-    def test_a_refused_or_crashed_check_is_told_on_its_own_card(self):
+    def test_a_refused_crashed_or_passed_check_is_told_on_its_own_card(self):
         icd = self.add_driver(paced_gpus(2))
         self.add_nvml(sound_card(1, **in_use(40)), sound_card(2))
         daemon, browser = self.watch(), self.browser
@@ -125,6 +125,9 @@ class Node(BrowserTest):
         browser.find(f"{row(SECOND)} .outcome", "The check failed (crashed)")
         self.assertEqual(browser.driver.switch_to.active_element, check)
         self.assertEqual(browser.run("return [scrollY, location.hash]"), [0, ""])
+        icd.set()
+        browser.press(Keys.SPACE)
+        browser.find(f"{row(SECOND)} .outcome[data-tone=healthy]", "The check passed")
 
     def test_properties_follow_an_upgrade_and_each_problem_has_its_own_hint(self):
         icd = self.add_driver(driver(device(bus=1, driver_version="550.1")))

@@ -169,6 +169,12 @@ class Jobs(BrowserTest):
         browser.find("#list .choices a:not([aria-disabled])", "Newest")
         browser.find("#list a:focus", "Older")
 
+        crash, = daemon.get("/jobs?state=failed&limit=1")["jobs"]
+        for _ in range(101):
+            daemon.request("DELETE", f"/jobs/{daemon.submit('pi', n=1000, seconds=0)}")
+        browser.open(daemon, f"#/jobs/{crash['id']}")
+        browser.find("#trend .readout", "3 runs This job: no figure")
+
     def test_the_token_is_asked_for_once(self):
         self.add_driver(SMALL_CPU)
         (self.dir / "token").write_text(TOKEN)

@@ -2,7 +2,7 @@
 import { addressOf } from './address.js';
 import { make } from './dom.js';
 import { follow } from './feeds.js';
-import { when, words } from './format.js';
+import { when, withLocalTimes, words } from './format.js';
 import { firstOf, link, note, trouble } from './parts.js';
 
 const AROUND_S = 300;
@@ -30,7 +30,8 @@ function entry(event, withCard) {
   return make('div', { class: 'event', 'data-key': event.id, 'data-tone': isIll(event) ? 'faulty' : '' },
     make('small', {}, event.device ? link(addressOf('card', event.device, around), when(event.time)) : when(event.time),
       ' ', make('b', {}, words(event.kind)), withCard && ` ${event.device || 'machine'}`),
-    make('div', {}, event.message, remarks.length && make('span', { class: 'quiet' }, ` (${remarks.join(', ')})`)));
+    make('div', {}, withLocalTimes(event.message || ''),
+      remarks.length && make('span', { class: 'quiet' }, ` (${remarks.join(', ')})`)));
 }
 
 /**

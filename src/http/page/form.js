@@ -16,6 +16,12 @@ let refusal = '';
 let isSending = false;
 
 /** @param {Param} param */
+const isRefused = (param) => refusal.startsWith(`params.${param.name} `);
+
+/** It stands under the field that it is about, or else above Start. */
+const refusalNote = () => make('div', { id: 'refusal', class: 'error', role: 'alert' }, refusal);
+
+/** @param {Param} param */
 function range({ name, type, min, max }) {
   if (min === undefined || type === 'shape') return '';
   const number = (/** @type {number | undefined} */ value) => String(value).replace('e+', 'e');
@@ -41,10 +47,11 @@ function control(param, values) {
       value,
       placeholder: usual,
       autocomplete: 'off',
-      'aria-invalid': refusal.startsWith(`params.${param.name} `),
+      'aria-invalid': isRefused(param),
       oninput: (/** @type {Event} */ event) => keep(valueOf(event)),
     });
-  return make('label', { 'data-key': id }, param.name, input, make('small', {}, `${param.description}. ${range(param)}`));
+  return make('label', { 'data-key': id }, param.name, input, isRefused(param) && refusalNote(),
+    make('small', {}, `${param.description}. ${range(param)}`));
 }
 
 /**
@@ -104,6 +111,6 @@ export function formPanel(workloads, devices, suggested) {
     note(workload.description),
     make('div', { class: 'fields', 'data-key': workload.name },
       ...workload.params.map((param) => control(param, typed[workload.name]))),
-    make('p', { id: 'refusal', class: 'error', role: 'alert' }, refusal),
+    refusal && !workload.params.some(isRefused) && refusalNote(),
     make('p', {}, make('button', { id: 'start', class: 'primary' }, 'Start')));
 }

@@ -52,6 +52,9 @@ export function when(time) {
   return day(date) === day(new Date()) ? clock : `${day(date)} ${clock.slice(0, 5)}`;
 }
 
+/** @param {string} message One of the daemon's, which gives times in UTC. */
+export const withLocalTimes = (message) => message.replace(/\d{4}-\d\d-\d\dT[\d:.]+Z/g, when);
+
 /** @param {number} seconds */
 export function duration(seconds) {
   const minutes = Math.round(seconds / 60);

@@ -3,7 +3,7 @@ import { here } from './address.js';
 import { NO_ANSWER } from './api.js';
 import { byId, make, render } from './dom.js';
 import { drawWith, loadWhatIsDue, redraw } from './feeds.js';
-import { when } from './format.js';
+import { when, withLocalTimes } from './format.js';
 import { cardsOf, followHealth, followInventory, followSensors } from './machine.js';
 import { button, pill, trouble } from './parts.js';
 import { stored } from './storage.js';
@@ -45,7 +45,8 @@ function banners({ value, error, heardAt }) {
   const pause = value && value.reasons.find(({ code }) => code === 'paused');
   return [shownAsSilent && make('p', { id: 'offline', class: 'banner' }, error || NO_ANSWER,
     heardAt && ` This is how things stood at ${when(heardAt)}.`),
-  pause && make('p', { id: 'paused', class: 'banner' }, make('b', {}, 'Paused: '), `${pause.message}. ${pause.hint}`)];
+  pause && make('p', { id: 'paused', class: 'banner' }, make('b', {}, 'Paused: '),
+    `${withLocalTimes(pause.message)}. ${pause.hint}`)];
 }
 
 /** @type {View} */

@@ -20,6 +20,9 @@ const withCommands = (text) => text.split('`').map((part, at) => (at % 2 ? make(
 /** @param {string} text */
 const hint = (text) => make('p', { class: 'hint' }, ...withCommands(text));
 
+/** @param {string} text */
+const firstStep = (text) => make('small', { class: 'quiet' }, ...withCommands(text.replace(/\. .*/, '.')));
+
 /**
  * Its cause, its action and the first step, which unfold to all the steps and the evidence.
  * @param {Reason} reason
@@ -30,7 +33,7 @@ export function reasonEntry(reason, open) {
   const evidence = { ...reason.evidence, detail: null, relapses: reason.evidence.relapses || null };
   return make('details', { class: 'notice', 'data-key': reason.code, 'data-tone': reason.status, open },
     make('summary', {}, reason.message, ' ', ACTIONS[reason.action] && make('b', { class: 'action' }, ACTIONS[reason.action]),
-      make('small', { class: 'quiet' }, ...withCommands(reason.hint.replace(/\. .*/, '.')))),
+      firstStep(reason.hint)),
     hint(reason.hint),
     ...reason.effects.map((effect) => note(`It also explains: ${effect.message}`)),
     facts(pairsOf({ code: reason.code, since: reason.since && when(reason.since), ...evidence })),
@@ -45,7 +48,8 @@ export function problemEntries(problems) {
   return [...new Set(problems.map(({ code }) => code))].map((code) => {
     const [first, ...others] = problems.filter((problem) => problem.code === code);
     return make('details', { class: 'notice', 'data-key': code, 'data-tone': 'degraded' },
-      make('summary', {}, make('b', {}, `${words(code)}: `), first.message, others.length && ` (and ${others.length} more)`),
+      make('summary', {}, make('b', {}, `${words(code)}: `), first.message, others.length && ` (and ${others.length} more)`,
+        firstStep(first.hint)),
       hint(first.hint),
       ...others.flatMap((other) => [make('p', {}, other.message), hint(other.hint)]));
   });

@@ -94,7 +94,8 @@ export function trendPanel(job, wanted) {
     make('label', { class: 'head' }, make('h3', {}, 'Trend of'),
       select('trend-label', labels.map((each) => [each]), label, (trend) => go(hereWith({ trend })))),
     followed.map(({ feed }) => trouble(feed)).find(Boolean),
-    isLoaded && isFirst && note('This is its first run. A trend shows from the second.'),
+    isLoaded && isFirst && note(followed.some(({ feed }) => feed.value && feed.value.next)
+      ? `None of the ${MOST_RUNS} runs around it gave a figure.` : 'This is its first run. A trend shows from the second.'),
     isLoaded && !isFirst && make('div', { 'data-key': label }, trendChart(job, owns, byCard),
       note('The grey upright line is this job, and a red one is a failure.',
         owns.length === 1 && ' The dashed line is the baseline.',

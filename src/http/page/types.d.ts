@@ -75,7 +75,7 @@ interface LogEvent {
   kind: string;
   device: string | null;
   code: string | null;
-  message: string;
+  message: string | null;
   by: string | null;
   note: string | null;
   count: number;
