@@ -226,6 +226,14 @@ class Card(BrowserTest):
             "return arguments[0].plot.points", chart)}, {80})
         browser.find("#events", "There are none")
 
+        browser.tab_to("#times summary").send_keys(Keys.ENTER)
+        start = int(now) // 60 * 60 - 2 * 86400
+        for field, time_s in zip(browser.all("#times input"), (start + 3600, start)):
+            browser.run("arguments[0].value = arguments[1]", field,
+                        time.strftime("%Y-%m-%dT%H:%M", time.localtime(time_s)))
+        browser.find("#times button").send_keys(Keys.ENTER)
+        browser.wait("(end) => location.hash.endsWith(end)", f"?from={start}&to={start + 3600}")
+
     def test_a_defect_is_picked_out_and_a_later_pass_does_not_hide_it(self):
         self.add_driver(driver(device("cpu", compute_units=8)))
         defect = self.dir / "defect"
