@@ -3,7 +3,6 @@ import { ask } from './dom.js';
 import { stored } from './storage.js';
 
 const TIME_LIMIT_MS = 20000;
-const DOUBLE_CLICK_MS = 1000;
 export const NO_ANSWER = 'The daemon is not answering.';
 
 const token = stored('sessionStorage', 'clvitals-token');
@@ -64,7 +63,7 @@ export async function write(method, path, body, headers = {}) {
 }
 
 /**
- * The idempotency key of each request that is unanswered, or was answered a moment ago.
+ * The idempotency key of each request that has not yet been answered with a job.
  * @type {Map<string, string>}
  */
 const keys = new Map();
@@ -79,7 +78,7 @@ export async function startJob(request) {
   keys.set(body, key);
   try {
     const job = await write('POST', 'bench', body, { 'Idempotency-Key': key });
-    setTimeout(() => keys.get(body) === key && keys.delete(body), DOUBLE_CLICK_MS);
+    keys.delete(body);
     return job;
   } catch (error) {
     throw error instanceof Refusal ? error : new Error(`${NO_ANSWER} It is safe to try again: the job will not start twice.`);

@@ -66,6 +66,7 @@ async function start(workload, device) {
     const job = await startJob({ workload, device, params });
     refusal = '';
     go(addressOf('jobs', job.id, { ...here().query, before: '', trend: '' }));
+    redraw(); // at once, or a second click could still find Start
   } catch (error) {
     refusal = messageOf(error);
     redraw();
