@@ -147,9 +147,12 @@ lint: build/metrics.md build/clvitals.1 $(patsubst %,build/tidy/%.ok,$(filter %.
 	shellcheck .ci/run config/*/*.sh config/*.bash tests/*.sh tests/*/*.sh
 	tests/check-includes.sh
 
+# The analyzer follows each function for as many steps as in its own quick mode. Its default, three
+# times that, would take half of the ten minutes that all the checks may have.
+ANALYZER = -Xclang -analyzer-config -Xclang max-nodes=75000
 build/tidy/%.ok: % .clang-tidy $(filter %.h,$(C_FILES)) | $(AFTER_DEPS)
 	@mkdir -p $(@D)
-	@clang-tidy --quiet $< -- $(filter-out -MMD -MP,$(BASE_FLAGS)) >$@.log 2>&1 || { cat $@.log; exit 1; }
+	@clang-tidy --quiet $< -- $(filter-out -MMD -MP,$(BASE_FLAGS)) $(ANALYZER) >$@.log 2>&1 || { cat $@.log; exit 1; }
 	@touch $@
 
 format: | $(AFTER_DEPS)
