@@ -13,6 +13,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 BINARY = Path(os.environ.get("CLVITALS", ROOT / "build/sanitized/clvitals"))
+PLAIN_BINARY = Path(os.environ.get("CLVITALS", ROOT / "build/clvitals"))
 POCL = "pocl-cpu-0"
 
 
@@ -153,6 +154,7 @@ class MachineTest(unittest.TestCase):
         for root in ("sys", "proc"):
             (self.dir / root).mkdir()
         self.launcher = []
+        self.binary = BINARY
         self.daemons = {}
         self.state_options = ["--state-dir", self.dir / "state"]
         self.history = self.dir / "state/history.db"
@@ -170,6 +172,10 @@ class MachineTest(unittest.TestCase):
 
     def check_sanitizers(self):
         self.assertEqual([path.read_text() for path in self.dir.glob("report.*")], [])
+
+    def skip_sanitizers(self):
+        """For a test whose time goes into a driver, and whose host code other tests also run."""
+        self.binary = PLAIN_BINARY
 
     def add_pocl(self):
         (self.vendors / "pocl.icd").write_text("libpocl.so.2\n")
@@ -191,7 +197,7 @@ class MachineTest(unittest.TestCase):
                 f"http.tls_key_file={self.dir}/{name}.key")
 
     def command(self, *arguments):
-        return [*self.launcher, BINARY, *arguments, *self.state_options,
+        return [*self.launcher, self.binary, *arguments, *self.state_options,
                 f"--set=sensors.sysfs_root={self.dir}/sys",
                 f"--set=sensors.proc_root={self.dir}/proc",
                 f"--set=sensors.kernel_log={self.kernel_log}"]

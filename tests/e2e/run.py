@@ -34,7 +34,7 @@ def main():
              if not sys.argv[1:] or any(word in test.id() for word in sys.argv[1:])]
     # Those that share the browser take turns. They start first, as they take longest together, and
     # then come those that compile the most, so that no core is left waiting for them at the end.
-    tests.sort(key=lambda test: not test.id().startswith("test_workloads"))
+    tests.sort(key=lambda test: ("gpu_kernels" not in test.id(), "test_workloads" not in test.id()))
     lanes = [[test for test in tests if hasattr(test, "uses_browser")],
              *([test] for test in tests if not hasattr(test, "uses_browser"))]
     # Each test has a daemon of its own, and many of them mostly wait.

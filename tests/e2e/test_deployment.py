@@ -104,6 +104,7 @@ class Deployment(SensorTest):
         self.assertEqual(config.read_text(), "# mine\n")
 
     def test_every_query_of_the_grafana_dashboard_finds_data_in_the_demo(self):
+        self.skip_sanitizers()
         cards = DemoCards(self, 3)
         daemon = self.serve("bench.max_parallel=2", "http.allowed_origins=http://grafana.test")
         prometheus = Prometheus(self, [daemon])

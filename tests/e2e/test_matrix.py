@@ -2,7 +2,7 @@
 import struct
 import time
 
-from fake_opencl import device, driver, one_gpu
+from fake_opencl import device, driver, one_gpu, paced_gpus
 from fake_sensors import SensorTest, nvidia_card
 
 HOPPER = {"bus": 1, "nv_major": 9, "nv_minor": 0, "clock": 1980,
@@ -158,9 +158,12 @@ class Matrix(SensorTest):
         self.assertGreater(result["details"]["wrong_values"], 0)
 
     def test_a_pulsed_burn_rests_for_half_of_each_period(self):
-        daemon = self.on_fake_gpu()
+        self.add_driver({**paced_gpus(), "pace": {"launch": 0.004}})
+        self.add_nvml(nvidia_card(1))
+        daemon = self.serve()
+        self.assertStatus(daemon.bench("burn", n=64, precision="fp32"), "ok")  # compiles
         started = time.monotonic()
-        result = daemon.bench("burn", n=64, precision="fp32", pulse="400ms", seconds=0.9)
+        result = daemon.bench("burn", n=64, precision="fp32", pulse="200ms", seconds=1.5)
         self.assertStatus(result, "ok")
-        # The pass that follows a rest is timed with it.
-        self.assertTrue(0.1 < result["seconds"]["max"] < time.monotonic() - started)
+        # The fake card's clock runs only while it works, so the rests come on top of its seconds.
+        self.assertGreater(time.monotonic() - started, 2.4)

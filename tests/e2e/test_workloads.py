@@ -6,6 +6,7 @@ from fake_sensors import SensorTest, nvidia_card
 
 # PoCL and Oclgrind have no halves, dot products or matrix units.
 LACKING = {"fp16", "mixed", "int8_dot", "matrix"}
+LONG_QUEUE = "bench.queue_size=200"
 CHAINS = ["fp32", "fp64", "int8", "int16", "int24", "int32", "int64"]
 STREAMS = ["mem_read", "mem_write", "mem_copy"]
 TRANSFERS = ["host_to_device", "device_to_host", "host_duplex"]
@@ -73,27 +74,29 @@ LAYOUTS = [
 class Workloads(SensorTest):
     def check_all(self, daemon, cases, status="ok", **more):
         self.assertTrue(cases)
-        outcomes = [(name, params, daemon.bench(name, **params, **more)) for name, params in cases]
+        # Queued together, wrong results share one diagnosis.
+        jobs = [daemon.submit(name, **{"seconds": 0, **params, **more}) for name, params in cases]
+        outcomes = [(*case, *daemon.finish(job)["results"]) for case, job in zip(cases, jobs)]
         self.assertEqual([(name, params, result["status"], result["message"])
                           for name, params, result in outcomes if result["status"] != status], [])
 
     def on_pocl(self):
         self.add_pocl()
-        return self.serve()
+        return self.serve(LONG_QUEUE)
 
     def on_fake_gpu(self, script=None):
         """PoCL again, but with the kernels for GPUs."""
         self.fake = self.add_driver(script or one_gpu())
         self.add_nvml(nvidia_card(1))
-        return self.serve()
+        return self.serve(LONG_QUEUE)
 
     def on_oclgrind(self, cases):
         (self.vendors / "oclgrind.icd").write_text("/usr/lib/oclgrind/liboclgrind-rt-icd.so")
         self.env.update(OCLGRIND_DATA_RACES="1", OCLGRIND_NUM_THREADS="1",
                         OCLGRIND_GLOBAL_MEM_SIZE="1048576")
-        self.env["ASAN_OPTIONS"] += ":new_delete_type_mismatch=0"  # Oclgrind's own, for images
+        self.skip_sanitizers()
         (self.dir / "token").write_text("0123456789abcdef")
-        daemon = self.serve(f"http.token_file={self.dir}/token")
+        daemon = self.serve(LONG_QUEUE, f"http.token_file={self.dir}/token")
         daemon.force_with = "0123456789abcdef"  # it has no sensors, and memtest needs them
         self.check_all(daemon, cases)
         self.assertEqual([line for line in daemon.output().splitlines()
@@ -110,6 +113,7 @@ class Workloads(SensorTest):
         self.check_all(self.on_pocl(), PRIME + OTHERS)
 
     def test_default_sizes(self):
+        self.skip_sanitizers()
         daemon = self.on_pocl()
         job = daemon.finish(daemon.submit("acceptance", seconds=0))
         self.assertEqual(job["state"], "done", job["error"])
