@@ -117,9 +117,11 @@ void json_add_clean_text(cJSON *object, const char *key, const char *text)
 
 cJSON *json_measure(double value)
 {
+    if (!isfinite(value))
+        return cJSON_CreateNull();
     char digits[32];
     snprintf(digits, sizeof digits, "%.6g", value);
-    return isfinite(value) ? cJSON_CreateNumber(strtod(digits, NULL)) : cJSON_CreateNull();
+    return cJSON_CreateNumber(strtod(digits, NULL));
 }
 
 void json_add_measure(cJSON *object, const char *key, double value)

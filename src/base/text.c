@@ -32,8 +32,12 @@ char *text_clean(const char *bytes, size_t length)
     struct buffer out = {0};
     const char *end = bytes + strnlen(bytes, length);
     for (const char *at = bytes; at < end;) {
-        wchar_t character = 0;
-        size_t size = decode(at, (size_t)(end - at), &character);
+        wchar_t character = L' ';
+        size_t size = 0;
+        while (at + size < end && at[size] >= ' ' && at[size] <= '~') /* most text is only this */
+            size++;
+        if (!size)
+            size = decode(at, (size_t)(end - at), &character);
         if (!size)
             buffer_add(&out, "\xef\xbf\xbd");
         else if (iswcntrl((wint_t)character))

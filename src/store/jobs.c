@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/mem.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -109,7 +110,10 @@ static cJSON *read_run(struct database *database, sqlite3_stmt *rows)
 {
     struct run_snapshot run = {0};
     columns_read(database, rows, run_columns, &run);
-    cJSON *entry = run.ended ? run_snapshot_to_json(&run) : NULL;
+    /* Printed here, so that a long page holds up this thread and not the loop. */
+    char *text = run.ended ? json_print(run_snapshot_to_json(&run)) : NULL;
+    cJSON *entry = text ? cJSON_CreateRaw(text) : NULL;
+    free(text);
     result_free(&run.result);
     return entry;
 }
