@@ -54,12 +54,13 @@ def refuse(daemon, name, head, piece, pieces):
 def leave_unread(daemon):
     for _ in range(3):
         daemon.request("DELETE", f"/jobs/{daemon.submit('acceptance', 'all')}")
+    size = len(daemon.request("GET", "/jobs").text)
     with contextlib.ExitStack() as stack, Prober(daemon) as prober:
         for _ in range(500):
             client = connect(daemon, stack)
             client.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
             client.send(b"GET /jobs HTTP/1.1\r\n\r\n")
-        size = len(daemon.request("GET", "/jobs").text)
+        daemon.request("GET", "/jobs")  # comes after them all, or gives up after 15 s
     print(f"500 pages of {size / 1e6:.1f} MB left unread: slowest scrape {prober.slowest_ms:.1f} "
           f"ms, peak resident {status_number(daemon.process.pid, 'VmHWM') / 1e3:.0f} MB")
 
