@@ -190,8 +190,7 @@ static void plan_from_check(struct test *test)
         test->device_count++;
         last_id = id;
     }
-    double limit =
-        json_number(json_member(test->client->owner_setup, "settings"), "bench.max_parallel");
+    double limit = json_number(test->client->owner_setup, "max_parallel");
     test->cards_at_once = limit > 0 ? limit : most_cards_at_once;
     double check_s = clock_now_s() - test->step_start_s - build_s / fmax(test->device_count, 1);
     test->closing_s = rest_s(test) + fmax(check_s, 0);

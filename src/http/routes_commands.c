@@ -34,6 +34,7 @@ void get_owner(struct exchange *exchange)
     struct problems problems = {0};
     service_report_history(site->service, &problems);
     cJSON *tree = cJSON_Duplicate(site->setup, true);
+    json_add_number(tree, "max_parallel", site->view->settings->max_parallel);
     json_add_number(tree, "clients", (double)site->local_clients->count);
     cJSON_AddBoolToObject(tree, "is_awaited", clock_now_ms() < site->awaited_until_ms);
     cJSON_AddItemToObject(tree, "history_problems", problems_to_json(&problems));

@@ -63,6 +63,16 @@ class Accept(NodeTest):
             card_id(2): ("incomplete", {"device_busy"}),
             card_id(3): ("incomplete", {"not_run"})})
 
+    def test_it_keeps_to_the_daemons_limit_on_cards_at_once(self):
+        self.add_node(2)
+        daemon = self.watch("bench.max_parallel=1")
+        process = self.start()
+        self.await_step(process, "peak")
+        process.send_signal(signal.SIGINT)
+        self.finish(process, 2)
+        first, second = daemon.get("/jobs?workload=memtest")["jobs"][0]["results"]
+        self.assertLessEqual(first["finished_at"], second["started_at"])
+
     def test_a_node_with_no_gpu_is_no_pass(self):
         self.add_driver(driver(device("cpu"), errors={"clCreateContext": -6}))
         for options, words in [((), "it has no GPU"), (("--device=7",), "'7'"),
