@@ -46,21 +46,24 @@ static bool add_own_cards(struct client *client, cJSON *request, const char *sel
     return !error->code;
 }
 
-static void add_limit(cJSON *request, const char *key, const struct invocation *invocation,
+/* A daemon's limit stands unless this command has its own. A private owner's is only that of the
+ * command that started it. */
+static void add_limit(cJSON *request, const char *key, const struct client *client,
                       const char *setting, double value)
 {
-    if (value > 0 && (text_has_word(invocation->typed_settings, setting) ||
-                      !config_is_default(&invocation->settings, setting)))
+    const struct invocation *invocation = client->invocation;
+    bool is_own = text_has_word(invocation->typed_settings, setting) ||
+                  !config_is_default(&invocation->settings, setting);
+    if (value > 0 && (is_own || !setup_is_daemon(client->owner_setup)))
         json_add_number(request, key, value);
 }
 
 void client_add_limits(const struct client *client, cJSON *request)
 {
-    const struct invocation *invocation = client->invocation;
-    const struct settings *settings = &invocation->settings;
-    add_limit(request, "max_parallel", invocation, "bench.max_parallel", settings->max_parallel);
-    add_limit(request, "timeout_seconds", invocation, "bench.timeout", settings->run_timeout_s);
-    add_limit(request, "stall_timeout_seconds", invocation, "bench.stall_timeout",
+    const struct settings *settings = &client->invocation->settings;
+    add_limit(request, "max_parallel", client, "bench.max_parallel", settings->max_parallel);
+    add_limit(request, "timeout_seconds", client, "bench.timeout", settings->run_timeout_s);
+    add_limit(request, "stall_timeout_seconds", client, "bench.stall_timeout",
               settings->stall_timeout_s);
 }
 
