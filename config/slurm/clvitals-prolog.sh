@@ -25,7 +25,7 @@ status=$?
 verdict=$(printf '%s\n' "$output" | grep -E '^(healthy|degraded|faulty|unknown): ')
 case $verdict in
 healthy:*) ;;
-degraded:* | faulty:* | unknown:*": busy in "*) logger -t clvitals -p daemon.warning -- "$output" ;;
+degraded:* | faulty:* | unknown:*": device_busy in "*) logger -t clvitals -p daemon.warning -- "$output" ;;
 *) logger -s -t clvitals -p daemon.err -- "THE GPUS WERE NOT CHECKED (exit $status): $output" ;;
 esac
 

@@ -52,6 +52,8 @@ class Slurm(TenantTest):
         for name in ("prolog", "health-check"):
             status, told = self.slurm(name)
             self.assertEqual((status, "scontrol" in told), (0, False), told)
+            # A busy card is usual for a prolog, but the health check runs on idle nodes.
+            self.assertEqual("NOT CHECKED" in told, name == "health-check", told)
         nvml.set(cards=[sound_card(1, **BROKEN, **BUSY)])
         rule, = json.loads(
             (ROOT / "config/kubernetes/node-problem-detector.json").read_text())["rules"]
