@@ -2,6 +2,7 @@
 
 Usage: page.py DIRECTORY [COUNT...]
 """
+import os
 import signal
 import statistics
 import sys
@@ -72,6 +73,7 @@ def keep_moving(cards, done):
 
 
 def main():
+    os.makedirs(sys.argv[1], exist_ok=True)
     browser = Chromium()
     browser.driver.execute_cdp_cmd("Page.addScriptToEvaluateOnNewDocument", {"source": STOPWATCH})
     for count in map(int, sys.argv[2:] or (1, 8, 80)):
