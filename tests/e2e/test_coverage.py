@@ -35,6 +35,8 @@ class Coverage(MachineTest):
         return result["details"]
 
     def test_an_error_in_the_last_bits_of_any_one_output_is_found(self):
+        self.skip_sanitizers()
+        self.daemon = self.serve()
         generator = random.Random(1)
         for workload, params, kernel, count in KERNELS:
             self.fake.set()

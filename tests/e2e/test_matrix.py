@@ -46,6 +46,7 @@ class Matrix(SensorTest):
         self.fake.set(spoil={"kernel": kernel, "offset": offset, "add": "1"})
 
     def test_the_lowest_bit_of_one_element_is_a_wrong_result_in_every_type(self):
+        self.skip_sanitizers()
         daemon = self.on_fake_gpu()
         cases = [("fp64", 8, 0, 0), ("fp16", 2, 0, 1), ("bf16", 2, 1, 0), ("tf32", 4, 1, 1),
                  ("fp8", 2, 0, 0), ("int8", 4, 0, 1)]

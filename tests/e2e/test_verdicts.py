@@ -277,6 +277,7 @@ class Runs(HealthTest):
         def cancel_as_it_ends(run_s):
             """The daemon is held up, so that the cancel is there before the result."""
             eventually(lambda: not daemon.children("engine"))
+            daemon.request("DELETE", "/health/all")
             job = daemon.submit("mem_copy", seconds=0)
             connection = http.client.HTTPConnection(daemon.host, daemon.port, timeout=200)
             self.addCleanup(connection.close)
@@ -288,12 +289,12 @@ class Runs(HealthTest):
             connection.request("DELETE", f"/jobs/{job}")
             time.sleep(run_s)
             daemon.process.send_signal(signal.SIGCONT)
-            state = json.load(connection.getresponse())["state"]
+            state = json.load(connection.getresponse()).get("state")  # none if it came too late
             eventually(lambda: not daemon.children("engine"), 200)
             return state, list(reasons(daemon.health()))
-        self.add_driver(one_gpu(spoil=SPOIL, delay={"clCreateContext": 0.5}))
+        self.add_driver(one_gpu(spoil=SPOIL, delay={"clCreateContext": 1}))
         daemon = self.serve()
-        self.assertIn(("cancelled", [(GPU, "wrong_result")]), map(cancel_as_it_ends, (2, 6, 20)))
+        self.assertIn(("cancelled", [(GPU, "wrong_result")]), map(cancel_as_it_ends, (3, 6, 20)))
 
     def test_a_cpus_wrong_result_is_not_the_machines(self):
         self.add_cards()

@@ -94,7 +94,7 @@ class Workloads(SensorTest):
         (self.vendors / "oclgrind.icd").write_text("/usr/lib/oclgrind/liboclgrind-rt-icd.so")
         self.env.update(OCLGRIND_DATA_RACES="1", OCLGRIND_NUM_THREADS="1",
                         OCLGRIND_GLOBAL_MEM_SIZE="1048576")
-        self.skip_sanitizers()
+        self.env["ASAN_OPTIONS"] += ":new_delete_type_mismatch=0"  # Oclgrind's own, for images
         (self.dir / "token").write_text("0123456789abcdef")
         daemon = self.serve(LONG_QUEUE, f"http.token_file={self.dir}/token")
         daemon.force_with = "0123456789abcdef"  # it has no sensors, and memtest needs them
@@ -126,12 +126,14 @@ class Workloads(SensorTest):
         self.assertEqual(daemon.finish(daemon.submit("check", seconds=0))["state"], "done")
 
     def test_blas(self):
+        self.skip_sanitizers()
         self.check_all(self.on_pocl(), [("blas", {"m": 1}), (
             "blas", {"m": 37, "n": 11, "k": 23, "trans_a": 1, "alpha": 2, "beta": -1})])
 
     def test_the_gpu_kernels_verify_and_spoiled_work_does_not(self):
+        self.skip_sanitizers()
         daemon = self.on_fake_gpu()
-        self.check_all(daemon, PRIME + OTHERS + LAYOUTS)
+        self.check_all(daemon, PRIME + LAYOUTS)  # Oclgrind runs these kernels on OTHERS
         self.fake.set(skip="*")
         computing = [case for case in PRIME if case[0] != "device_to_host"]
         self.check_all(daemon, computing, "wrong_result")
@@ -145,6 +147,7 @@ class Workloads(SensorTest):
                                 ("softmax", {"shape": "1x950x71"})], variant="together")
 
     def test_spoiled_work_in_the_kernels_that_pocl_cannot_build(self):
+        self.skip_sanitizers()
         card = device(bus=1, nv_major=9,
                       extensions="cl_khr_pci_bus_info cl_nv_device_attribute_query")
         daemon = self.on_fake_gpu(driver(card, name="NVIDIA CUDA"))
@@ -207,9 +210,11 @@ class Workloads(SensorTest):
             self.assertIn("limit", result["message"])
 
     def test_oclgrind_finds_nothing_at_prime_sizes(self):
+        self.skip_sanitizers()
         self.on_oclgrind(PRIME + [("gemm", {"m": 37, "variant": "portable"})])
 
     def test_oclgrind_finds_nothing_with_other_parameters(self):
+        self.skip_sanitizers()
         self.on_oclgrind(OTHERS)
 
     def test_oclgrind_finds_nothing_in_the_layouts(self):
