@@ -110,10 +110,7 @@ static cJSON *read_run(struct database *database, sqlite3_stmt *rows)
 {
     struct run_snapshot run = {0};
     columns_read(database, rows, run_columns, &run);
-    /* Printed here, so that a long page holds up this thread and not the loop. */
-    char *text = run.ended ? json_print(run_snapshot_to_json(&run)) : NULL;
-    cJSON *entry = text ? cJSON_CreateRaw(text) : NULL;
-    free(text);
+    cJSON *entry = run.ended ? run_snapshot_to_json(&run) : NULL;
     result_free(&run.result);
     return entry;
 }
@@ -175,6 +172,21 @@ void jobs_answer_one(struct database *database, struct query *query)
         query->answer = read_job(database, number, query->results, &result_count);
 }
 
+/* On one line each, so that a long page holds up this thread and not the loop. */
+static void print_results(cJSON *job)
+{
+    cJSON *results = cJSON_DetachItemFromObject(job, "results");
+    if (!results)
+        return;
+    cJSON *printed = cJSON_AddArrayToObject(job, "results");
+    while (results->child) {
+        char *text = json_print(cJSON_DetachItemViaPointer(results, results->child));
+        cJSON_AddItemToArray(printed, cJSON_CreateRaw(text));
+        free(text);
+    }
+    cJSON_Delete(results);
+}
+
 void jobs_answer_page(struct database *database, struct query *query)
 {
     /* With the states spelt out and a limit, SQLite reads only the newest rows of each device and
@@ -197,6 +209,7 @@ void jobs_answer_page(struct database *database, struct query *query)
     bool more = database_next(database, rows);
     for (int left = query->limit; more && left && result_count < FULL_PAGE_RESULTS; left--) {
         last = read_job(database, sqlite3_column_int64(rows, 0), query->results, &result_count);
+        print_results(last);
         cJSON_AddItemToArray(list, last);
         more = database_next(database, rows);
     }
