@@ -96,10 +96,11 @@ static enum attempt accept_private_owner(struct client *client, struct error *er
 
 static enum attempt join(struct client *client, struct error *error)
 {
-    /* One that was just ending has closed the connection, and its lock will soon be free. */
+    /* One that is ending refuses us or closes the connection, and its lock will soon be free. */
     if (!ask_owner(client, "/owner", GREETING_LIMIT_MS, error)) {
         connection_close(&client->connection);
-        return strcmp(error->code, "gone") == 0 ? ATTEMPT_AGAIN : ATTEMPT_FAILED;
+        bool is_ending = strcmp(error->code, "gone") == 0 || strcmp(error->code, "refused") == 0;
+        return is_ending ? ATTEMPT_AGAIN : ATTEMPT_FAILED;
     }
     return setup_is_daemon(client->owner_setup) ? accept_daemon(client, error)
                                                 : accept_private_owner(client, error);

@@ -26,6 +26,12 @@ void get_owner(struct exchange *exchange)
         return;
     if (values[1])
         site->awaited_until_ms = clock_now_ms() + AWAITED_FOR_MS;
+    /* A newcomer is to wait for the next owner. */
+    if (!settle && (site->view->stopping || loop_interrupted(site->view->loop))) {
+        reply_failure(exchange, MHD_HTTP_SERVICE_UNAVAILABLE, "stopping",
+                      "the running clvitals is stopping");
+        return;
+    }
     if (settle && !exchange->ticket &&
         exchange_wait(exchange, is_not_diagnosing, DIAGNOSIS_WAIT_MS))
         return;

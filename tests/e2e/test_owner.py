@@ -118,6 +118,17 @@ class WithADaemon(OwnerTest):
         self.assertIn("has ended", command.communicate(timeout=20)[1])
         self.assertEqual(command.returncode, 1)
 
+    def test_a_command_that_meets_a_stopping_daemon_waits_and_works_by_itself(self):
+        icd = self.add_driver(one_gpu(hang="clCreateContext"))
+        daemon = self.serve()
+        daemon.submit("pi")
+        engine, = eventually(lambda: daemon.children("engine"))
+        os.kill(engine, signal.SIGSTOP)  # so that stopping takes a while
+        icd.set()
+        daemon.process.terminate()
+        done = self.clvitals(*QUICK)
+        self.assertEqual((done.returncode, daemon.process.wait(20)), (0, 0), done.stderr)
+
     def test_what_the_daemon_does_not_share_is_never_silently_ignored(self):
         self.add_driver(one_gpu(hang="clCreateContext"))
         self.serve("health.tolerance=0.2")

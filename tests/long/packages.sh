@@ -43,6 +43,10 @@ systemd-analyze security clvitals.service | tail -n 1
 runuser -u someone -- sh -e /srv/use.sh
 runuser -u someone -- clvitals check
 clvitals check
+runuser -u someone -- clvitals clear --device all && exit 1
+systemctl reload clvitals
+systemctl is-active clvitals-kernel-log
+clvitals jobs
 [ -z "$(find /var/lib/clvitals ! -user clvitals)" ]
 echo "a frozen daemon is replaced by the watchdog"
 frozen=$(systemctl show -P MainPID clvitals)
