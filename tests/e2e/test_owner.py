@@ -119,7 +119,8 @@ class WithADaemon(OwnerTest):
         self.assertEqual(command.returncode, 1)
 
     def test_a_command_that_meets_a_stopping_daemon_waits_and_works_by_itself(self):
-        icd = self.add_driver(one_gpu(hang="clCreateContext"))
+        icd = self.add_driver(one_gpu())
+        icd.set(hang="clCreateContext")
         daemon = self.serve()
         daemon.submit("pi")
         engine, = eventually(lambda: daemon.children("engine"))
