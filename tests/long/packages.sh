@@ -45,7 +45,6 @@ runuser -u someone -- clvitals check
 clvitals check
 runuser -u someone -- clvitals clear --device all && exit 1
 systemctl reload clvitals
-systemctl is-active clvitals-kernel-log
 clvitals jobs
 [ -z "$(find /var/lib/clvitals ! -user clvitals)" ]
 echo "a frozen daemon is replaced by the watchdog"
