@@ -13,16 +13,16 @@ from rig import Prober, Rig, paced_gpus, sound_card, status_number
 CARD = "pci-0000-01-00-0"
 
 
-def copy_records(path, workloads, count):
+def copy_records(path, workloads):
     """Gives every card a baseline and a score for every workload, from the one real run."""
     with contextlib.closing(sqlite3.connect(path)) as database, database:
-        texts = dict(database.execute("SELECT kind, text FROM records"))
-        for bus in range(1, count + 1):
-            for name in workloads:
-                database.executemany("INSERT OR REPLACE INTO records VALUES (?, ?, ?, ?)", [
-                    (f"pci-0000-{bus:02x}-00-0", "score", name, texts["score"]),
-                    (f"pci-0000-{bus:02x}-00-0", "baseline", f"{name}@1",
-                     texts["baseline"].replace("mem_copy", name))])
+        holders = [holder for holder, in database.execute("SELECT holder FROM cards")]
+        for table in ("scores", "baselines"):
+            real = database.execute(f"SELECT * FROM {table}").fetchone()[1:]
+            database.executemany(
+                f"INSERT OR REPLACE INTO {table} VALUES (?{', ?' * len(real)})",
+                [(holder, *(value.replace("mem_copy", name) if isinstance(value, str) else value
+                            for value in real)) for holder in holders for name in workloads])
 
 
 def time_routes(daemon, row):
@@ -54,15 +54,16 @@ def time_routes(daemon, row):
         again(f"GET /jobs/{{id}}, {name}", "GET", path)
     for path in ["/", "/openapi.json", "/healthz", "/workloads", "/platforms", "/devices",
                  f"/devices/{CARD}", "/sensors", "/sensors/history", "/metrics", "/health",
-                 "/baselines", "/jobs", "/jobs?results=false",
+                 "/events", "/baselines", "/jobs", "/jobs?results=false",
                  f"/results?device={CARD}&workload=pi"]:
         again(f"GET {path.replace(CARD, '{id}')}", "GET", path)
     again("DELETE /health/all", "DELETE", "/health/all")
 
 
 def time_commands(rig, row):
-    for words in (["info"], ["info", "--json"], ["baselines"], ["clear", "--device=all"],
-                  ["bench", "pi", "n=1000", "seconds=0"], ["check", "--device=gpu"]):
+    for words in (["info"], ["info", "--json"], ["status"], ["baselines"],
+                  ["clear", "--device=all"], ["bench", "pi", "n=1000", "seconds=0"],
+                  ["check", "--device=gpu"]):
         start = time.perf_counter()
         assert rig.clvitals(*words).returncode == 0, words
         row["clvitals " + " ".join(words)] = 1e3 * (time.perf_counter() - start)
@@ -74,12 +75,14 @@ def sweep(count):
         rig.add_driver(paced_gpus(count))
         rig.add_nvml(*(sound_card(bus + 1) for bus in range(count)))
         rig.clvitals("bench", "mem_copy")
+        daemon = rig.serve()
+        workloads = daemon.get("/workloads")["workloads"]
+        daemon.stop()
+        copy_records(rig.history, [entry["name"] for entry in workloads])
         start = time.perf_counter()
         daemon = rig.serve()
-        names = [entry["name"] for entry in daemon.get("/workloads")["workloads"]]
         daemon.get("/devices")
         row["from start to /devices"] = 1e3 * (time.perf_counter() - start)
-        copy_records(rig.history, names, count)
         time.sleep(2)
         row["resident, MB"] = status_number(daemon.process.pid, "VmRSS") / 1e3
         with Prober(daemon, ["/healthz"]) as prober:
