@@ -27,11 +27,8 @@ static bool add_own_cards(struct client *client, cJSON *request, const char *sel
 {
     struct client lister;
     if (client_open_inventory(&lister, client->invocation, error)) {
-        struct buffer path = {0};
-        buffer_add(&path, "/devices");
-        path_add_argument(&path, "device", selector);
-        struct response response = client_call(&lister, "GET", path.data, NULL);
-        buffer_free(&path);
+        struct response response =
+            client_get(&lister, "/devices", (const char *const[]){"device", selector, NULL});
         *error = response.error;
         struct buffer ids = {0};
         const cJSON *device = NULL;

@@ -10,13 +10,13 @@ static void print_marked(const cJSON *reply)
         printf("%s is held as faulty until it is cleared\n", cJSON_GetStringValue(id));
 }
 
-static int mark(struct client *client, const char *note)
+static int mark(struct client *client)
 {
     struct buffer path = {0};
     buffer_add(&path, "/health/");
     path_add_escaped(&path, client->invocation->device);
     cJSON *body = cJSON_CreateObject();
-    json_add_clean_text(body, "note", note);
+    json_add_clean_text(body, "note", command_option(client->invocation, "note"));
     struct response response = client_call(client, "POST", path.data, body);
     buffer_free(&path);
     return command_show(client->invocation, &response, print_marked);
@@ -24,16 +24,9 @@ static int mark(struct client *client, const char *note)
 
 static int run_mark(struct invocation *invocation)
 {
-    const char *note = command_option(invocation, "note");
-    if (!invocation->device || !note)
+    if (!invocation->device || !command_option(invocation, "note"))
         return command_refuse(invocation, "mark needs --device, and --note to say why");
-    struct error error;
-    struct client client;
-    int status = client_open(&client, invocation, &error)
-                     ? mark(&client, note)
-                     : command_fail(invocation, &error, EXIT_USAGE);
-    client_close(&client);
-    return status;
+    return client_run(invocation, client_open, mark);
 }
 
 const struct command mark_command = {
