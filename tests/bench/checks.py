@@ -3,13 +3,16 @@
   checks.py alone COUNT      times `clvitals check` with no daemon, on one history
   checks.py client COUNT     the same as a daemon's client
   checks.py idle SECONDS     the memory and CPU time of an idle daemon and its children
-  checks.py yield            how soon a scheduled screen leaves a card to a PyTorch job
+  checks.py yield COUNT      how soon a deep screen leaves an NVIDIA card to each of COUNT PyTorch
+                             jobs, which start at random moments of its burn and of its screen
 """
 import collections
 import contextlib
 import datetime
+import itertools
 import json
 import os
+import random
 import statistics
 import subprocess
 import sys
@@ -20,6 +23,17 @@ import urllib.request
 from pathlib import Path
 
 BINARY = os.environ.get("CLVITALS", Path(__file__).resolve().parents[2] / "build/clvitals")
+STAGES, STAGE_S = ["burn", "screen"], 5
+# It starts on the card at a line of input, prints the time of its first result, and holds the card
+# until the input ends.
+PYTORCH_JOB = """
+import sys, time, torch
+print(flush=True)
+if sys.stdin.readline():
+    torch.zeros(1, device="cuda").item()
+    print(time.monotonic(), flush=True)
+    sys.stdin.read()
+"""
 
 
 @contextlib.contextmanager
@@ -101,29 +115,56 @@ def idle(state, seconds):
     print(f"{kilobytes / 1000:.1f} MB PSS and {share:.2%} of a core, in {len(pids)} processes")
 
 
-def make_way(state):
-    import torch
-    with daemon(state, "bench.schedule=4s", "bench.deep_screen=2s") as (process, get):
-        def screening():
-            return [job["id"] for job in get("/jobs?workload=deep_screen&state=running")["jobs"]
-                    if job["results"]]
-        while not (running := screening()):
-            time.sleep(0.02)
-        engine, = (pid for pid, name in children(process.pid).items() if "engine" in name)
-        start, gone = time.monotonic(), []
+def await_stage(get, workload):
+    """The id of a deep screen, once it is running this member."""
+    deadline = time.monotonic() + 60
+    while time.monotonic() < deadline:
+        for job in get("/jobs?workload=deep_screen&state=running")["jobs"]:
+            if len(job["results"]) == STAGES.index(workload):
+                return job["id"]
+        time.sleep(0.02)
+    sys.exit(f"no deep screen came to its {workload}")
 
-        def watch():
-            while Path(f"/proc/{engine}").exists():
-                time.sleep(0.002)
-            gone.append(time.monotonic() - start)
-        watcher = threading.Thread(target=watch)
-        watcher.start()
-        torch.zeros(1, device="cuda").item()
-        first_result_s = time.monotonic() - start
-        watcher.join()
-        last = get(f"/jobs/{running[0]}")["results"][-1]
-    print(f"our engine was gone {gone[0]:.2f} s after PyTorch's first call began, which took "
-          f"{first_result_s:.2f} s; {last['workload']}: {last['status']}, {last['message']}")
+
+def time_making_way(job, engine, count_users):
+    """Starts the job, and gives the seconds until NVML listed it, until our engine was gone, and
+    until the job had its first result. The driver frees a process's memory before it is gone."""
+    assert count_users() == 1, "our engine is not the card's only user"
+    start, listed_s = time.monotonic(), None
+    print(file=job.stdin, flush=True)
+    while Path(f"/proc/{engine}").exists():
+        if listed_s is None and count_users() > 1:
+            listed_s = time.monotonic() - start
+        time.sleep(0.005)
+    gone_s = time.monotonic() - start
+    ready_s = float(job.stdout.readline()) - start
+    assert count_users() == 1, "the job is not the card's only user"
+    return gone_s if listed_s is None else listed_s, gone_s, ready_s
+
+
+def make_way(state, count):
+    import pynvml
+    pynvml.nvmlInit()
+    card = pynvml.nvmlDeviceGetHandleByIndex(0)
+    jobs = [subprocess.Popen([sys.executable, "-c", PYTORCH_JOB], text=True, stdin=subprocess.PIPE,
+                             stdout=subprocess.PIPE) for _ in range(int(count) + 1)]
+    for job in jobs:
+        assert job.stdout.readline(), "PyTorch could not be imported"
+    alone, start = jobs.pop(), time.monotonic()
+    ready_s = float(alone.communicate("\n")[0]) - start
+    print(f"on an idle card, a job has its first result after {ready_s:.2f} s")
+    with daemon(state, "bench.schedule=2s", f"bench.deep_screen={2 * STAGE_S}s") as (process, get):
+        for job, stage in zip(jobs, itertools.cycle(STAGES)):
+            job_id = await_stage(get, stage)
+            time.sleep(random.uniform(1, STAGE_S - 1.5))
+            engine, = (pid for pid, name in children(process.pid).items() if "engine" in name)
+            listed_s, gone_s, ready_s = time_making_way(
+                job, engine, lambda: len(pynvml.nvmlDeviceGetComputeRunningProcesses(card)))
+            job.communicate()
+            outcomes = [result["status"] for result in get(f"/jobs/{job_id}")["results"]]
+            print(f"in {stage}: listed after {listed_s:.2f} s, our engine gone after {gone_s:.2f}"
+                  f" s, first result after {ready_s:.2f} s;", *outcomes, flush=True)
+        print(get("/health")["status"])
 
 
 def main(command=None, *arguments):
