@@ -1,11 +1,11 @@
 #include "health/event_rules.h"
 
 #include "base/text.h"
+#include "model/recovery_action.h"
 #include "model/xid.h"
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 enum {
     /* A program can hang a card, and its driver then resets it; so one or two are no fault. */
@@ -46,13 +46,14 @@ static struct event_judgement conclude_on_repeats(const struct gpu_event *event,
 }
 
 /* Where the driver's recovery action can be read, the rule on that reading decides. Else the log's
- * line for Xid 154 may give it, as in "changed from 0x0 (None) to 0x2 (Node Reboot Required)". */
+ * line may give it. */
 static struct event_judgement judge_request(const struct gpu_event *event, double recovery_action)
 {
-    if (!isnan(recovery_action) || strstr(event->text, " to 0x0 ("))
+    double logged_action = gpu_event_recovery_action(event);
+    if (!isnan(recovery_action) || logged_action == RECOVERY_NONE)
         return conclude_nothing();
     return conclude(event, REASON_HARDWARE_XID,
-                    strstr(event->text, " to 0x2 (") ? ACTION_REBOOT : ACTION_RESET);
+                    logged_action == RECOVERY_REBOOT ? ACTION_REBOOT : ACTION_RESET);
 }
 
 static struct event_judgement judge_xid(const struct gpu_event *event, double recovery_action)

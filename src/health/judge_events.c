@@ -9,6 +9,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum {
+    LOG_TIME_ERROR_MS = 1000 /* in the order of two lines, as each is dated by itself */
+};
+
 /* The energy counter is stored again once it has grown by this much, to spare the disk. */
 static const double energy_step = 1.05;
 
@@ -27,14 +31,23 @@ static bool is_new_in_log(const struct health_inputs *inputs, const struct gpu_e
     return true;
 }
 
-/* The holder of the card at an address, here or not; "" if none is known. */
-static const char *find_holder(const struct health_inputs *inputs, const char *pci_address)
+/* The record of the card that an event is about, here or not: the one with its UUID, or else the
+ * one at its address. NULL if none is known. */
+static const struct record *find_card(const struct ledger *ledger, const struct gpu_event *event)
 {
-    LEDGER_EACH (record, inputs->ledger, NULL, RECORD_CARD)
-        if (record->card.presence != PRESENCE_REMOVED &&
-            strcmp(record->card.pci_address, pci_address) == 0)
-            return record->holder;
-    return "";
+    const struct record *found = NULL;
+    LEDGER_EACH (record, ledger, NULL, RECORD_CARD) {
+        const struct known_card *known = &record->card;
+        bool has_uuid = event->uuid[0] && strcmp(known->identity.unique_id, event->uuid) == 0;
+        bool has_address = known->presence != PRESENCE_REMOVED &&
+                           strcmp(known->pci_address, event->pci_address) == 0;
+        /* Two cards may claim one UUID, and then the address decides. */
+        if (has_uuid && has_address)
+            return record;
+        if (has_uuid || (has_address && !found))
+            found = record;
+    }
+    return found;
 }
 
 static void log_event(const struct occasion *at, const struct gpu_event *event)
@@ -56,8 +69,9 @@ static void log_event(const struct occasion *at, const struct gpu_event *event)
         findings_add_event(at, kinds[event->kind], code, event->count, "%s", event->text);
 }
 
-/* A reset cures what asks for one, and a restart of the machine cures that and more. */
-static void end_cured(const struct occasion *at, enum action done)
+/* A reset cures what asks for one, and a restart of the machine cures that and more. Findings that
+ * began after `until_ms` stay. */
+static void end_cured_until(const struct occasion *at, enum action done, int64_t until_ms)
 {
     LEDGER_EACH (record, at->ledger, at->holder, RECORD_FINDING) {
         const struct finding *finding = &record->finding;
@@ -65,10 +79,15 @@ static void end_cured(const struct occasion *at, enum action done)
                         finding->reason == REASON_RESET_FAILED ||
                         finding->reason == REASON_SWITCH_ERROR;
         /* What we last saw of the card may be from long before another history's finding. */
-        if (is_event && !record->borrowed &&
+        if (is_event && !record->borrowed && finding->since_ms <= until_ms &&
             (finding->action == ACTION_RESET || finding->action == done))
             findings_end(at, record, true);
     }
+}
+
+static void end_cured(const struct occasion *at, enum action done)
+{
+    end_cured_until(at, done, INT64_MAX);
 }
 
 /* A reset that shows after this may have come before it, and then it has cured nothing. */
@@ -89,16 +108,29 @@ static double find_recovery_action(const struct card *card, const struct known_c
                                   : known->recovery_action;
 }
 
+/* The driver takes its request back only at a reset, which thus came after this line. */
+static bool was_reset_since(const struct gpu_event *event, const struct card *card)
+{
+    return event->is_backlog && event->awaits_reset && card && card->state == CARD_UP &&
+           reading_get(&card->reading, METRIC_RECOVERY_ACTION, NULL) == RECOVERY_NONE;
+}
+
 void judge_event(const struct health_inputs *inputs, const struct gpu_event *event)
 {
     if (!is_new_in_log(inputs, event) || event->repeat)
         return;
-    const char *holder =
-        event->kind == GPU_EVENT_SXID ? "" : find_holder(inputs, event->pci_address);
+    const struct record *record =
+        event->kind == GPU_EVENT_SXID ? NULL : find_card(inputs->ledger, event);
+    /* A new line with a UUID that we do not know may be of a card that has only just come. */
+    bool is_of_former_card =
+        record && event->is_backlog && ids_differ(event->uuid, record->card.identity.unique_id);
+    const char *holder = record && !is_of_former_card ? record->holder : "";
     struct occasion at = health_occasion(inputs, holder);
     at.wall_ms = event->wall_ms;
     log_event(&at, event);
 
+    if (is_of_former_card)
+        return;
     /* In a container, the log speaks of other people's cards too. */
     if (!holder[0] && event->kind != GPU_EVENT_SXID && inputs->confined)
         return;
@@ -106,6 +138,12 @@ void judge_event(const struct health_inputs *inputs, const struct gpu_event *eve
     const struct card *card = subject ? subject->card : NULL;
     struct event_judgement outcome =
         event_rule_judge(event, find_recovery_action(card, known_card_find(at.ledger, holder)));
+    if (was_reset_since(event, card)) {
+        struct occasion now = health_occasion(inputs, holder);
+        end_cured_until(&now, ACTION_RESET, event->wall_ms + LOG_TIME_ERROR_MS);
+        if (outcome.judgement.action == ACTION_RESET)
+            return;
+    }
     if (outcome.judgement.outcome == OUTCOME_RAISE && !outcome.repeat_limit && holder[0] &&
         (!card || card->state == CARD_PAUSED))
         forget_signs_of_reset(at.ledger, holder);

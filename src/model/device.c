@@ -42,6 +42,11 @@ void uuid_parse(const char *text, char out[UUID_SIZE])
     }
 }
 
+bool ids_differ(const char *a, const char *b)
+{
+    return a[0] && b[0] && strcmp(a, b) != 0;
+}
+
 void platform_describe(struct platform *platform, const cJSON *properties)
 {
     json_copy_text(properties, "CL_PLATFORM_NAME", platform->name, NAME_SIZE);

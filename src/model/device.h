@@ -112,3 +112,6 @@ bool device_is_runnable_gpu(const struct device *device);
  * Anything else gives empty text. */
 void pci_address_parse(const char *text, char out[PCI_ADDRESS_SIZE]);
 void uuid_parse(const char *text, char out[UUID_SIZE]);
+
+/* Whether both ids are known, and are not the same. An unknown one is "". */
+bool ids_differ(const char *a, const char *b);

@@ -3,21 +3,33 @@
 #include "base/mem.h"
 
 #include <limits.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum {
     FOLD_FROM = 256,
+    XID_RECOVERY_ACTION_CHANGED = 154,
     MAX_QUEUED = 8192, /* more than every Xid on each of 32 cards */
 };
 
 const char *const gpu_event_kind_names[] = {"xid", "sxid", "hang", "reset", "reset_failed", NULL};
 
+/* The line ends as in "changed from 0x0 (None) to 0x2 (Node Reboot Required)". */
+double gpu_event_recovery_action(const struct gpu_event *event)
+{
+    static const char before_action[] = ") to 0x";
+    const char *found = strstr(event->text, before_action);
+    if (event->kind != GPU_EVENT_XID || event->code != XID_RECOVERY_ACTION_CHANGED || !found)
+        return NAN;
+    return (double)strtoul(found + strlen(before_action), NULL, 16);
+}
+
 static bool can_fold(const struct gpu_event *a, const struct gpu_event *b)
 {
     return a->kind == b->kind && a->code == b->code && a->fatal == b->fatal &&
            a->repeat == b->repeat && (a->log_sequence > 0) == (b->log_sequence > 0) &&
-           strcmp(a->pci_address, b->pci_address) == 0;
+           strcmp(a->pci_address, b->pci_address) == 0 && strcmp(a->uuid, b->uuid) == 0;
 }
 
 static void remove_at(struct gpu_event_queue *queue, size_t position)

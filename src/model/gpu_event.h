@@ -21,12 +21,18 @@ struct gpu_event {
     unsigned code;                      /* of an Xid or SXid; else 0 */
     bool fatal;                         /* of an SXid */
     char pci_address[PCI_ADDRESS_SIZE]; /* the card's; for an SXid, the switch's */
+    char uuid[UUID_SIZE];               /* the card's, if the kernel's log has given it; or "" */
+    bool awaits_reset; /* by this line of the log, the driver had asked for a reset of that card */
+    bool is_backlog;   /* the line was in the log when we opened it */
     int64_t wall_ms;
     uint64_t log_sequence; /* the kernel's sequence number + 1; 0 if it is not from the log */
     bool repeat;           /* the other source has already given this very event */
     unsigned count;        /* how many are folded into this one, which has the last one's details */
     char text[GPU_EVENT_TEXT_SIZE]; /* with no process's name, unless sensors.processes is on */
 };
+
+/* The recovery action that the log's line for an Xid 154 announces; else NaN. */
+double gpu_event_recovery_action(const struct gpu_event *event);
 
 /* A zeroed struct is empty. */
 struct gpu_event_queue {

@@ -11,27 +11,22 @@ static bool are_known(const char *a, const char *b)
     return a[0] && b[0];
 }
 
-static bool differ(const char *a, const char *b)
-{
-    return are_known(a, b) && strcmp(a, b) != 0;
-}
-
 enum likeness identity_compare(const struct card_identity *a, const struct card_identity *b)
 {
-    if (differ(a->vendor, b->vendor))
+    if (ids_differ(a->vendor, b->vendor))
         return LIKENESS_OTHER;
     /* The most reliable id that both have decides. */
     if (are_known(a->unique_id, b->unique_id))
-        return differ(a->unique_id, b->unique_id) ? LIKENESS_OTHER : LIKENESS_SAME_CARD;
+        return ids_differ(a->unique_id, b->unique_id) ? LIKENESS_OTHER : LIKENESS_SAME_CARD;
     if (are_known(a->serial, b->serial))
-        return differ(a->serial, b->serial) ? LIKENESS_OTHER : LIKENESS_SAME_CARD;
+        return ids_differ(a->serial, b->serial) ? LIKENESS_OTHER : LIKENESS_SAME_CARD;
     if (identity_uuid(a)[0] && strcmp(identity_uuid(a), identity_uuid(b)) == 0)
         return LIKENESS_SAME_CARD;
     /* A name can change with the driver, so it counts only where the PCI ids are unknown. */
     bool other_model = are_known(a->pci_model, b->pci_model)
-                           ? differ(a->pci_model, b->pci_model)
-                           : differ(a->listed_model, b->listed_model);
-    if (other_model || differ(a->listed_uuid, b->listed_uuid) ||
+                           ? ids_differ(a->pci_model, b->pci_model)
+                           : ids_differ(a->listed_model, b->listed_model);
+    if (other_model || ids_differ(a->listed_uuid, b->listed_uuid) ||
         strcmp(a->device_id, b->device_id) != 0)
         return LIKENESS_OTHER;
     return LIKENESS_SAME_SLOT;

@@ -44,6 +44,10 @@ bool xid_tally_add(struct xid_tally *tally, const struct gpu_event *xid, enum xi
     } else if (tally->count == MAX_COUNTS) {
         remove_at(tally, 0);
     }
+    if (ids_differ(entry.uuid, xid->uuid))
+        entry.count = 0;
+    if (xid->uuid[0])
+        memcpy(entry.uuid, xid->uuid, UUID_SIZE);
     entry.count++;
     entry.unpaired_count++;
     entry.unpaired_origin = origin;

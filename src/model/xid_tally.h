@@ -13,6 +13,7 @@ enum xid_origin {
 struct xid_tally {
     struct xid_count {
         char pci_address[PCI_ADDRESS_SIZE];
+        char uuid[UUID_SIZE]; /* the card's, if the log has given it; or "" */
         unsigned code;
         uint64_t count;
         uint64_t unpaired_count; /* those that only one origin has given so far */

@@ -215,3 +215,15 @@ bool kernel_line_parse(const char *line, bool show_processes, struct gpu_event *
             return true;
     return false;
 }
+
+bool kernel_line_parse_uuid(const char *line, char pci_address[PCI_ADDRESS_SIZE],
+                            char uuid[UUID_SIZE])
+{
+    struct kernel_stamp stamp;
+    const char *at = line;
+    if (!take_stamp(&at, &stamp) || !take_text(&at, "NVRM: GPU at PCI:") ||
+        !take_address(&at, pci_address) || !take_text(&at, ": "))
+        return false;
+    uuid_parse(at, uuid);
+    return true;
+}

@@ -13,3 +13,7 @@ struct kernel_stamp {
  * report of a GPU event. The event's time and sequence are left for the caller to work out. */
 bool kernel_line_parse(const char *line, bool show_processes, struct gpu_event *event,
                        struct kernel_stamp *stamp);
+
+/* False unless it is the line in which NVIDIA's driver says which card is at an address. */
+bool kernel_line_parse_uuid(const char *line, char pci_address[PCI_ADDRESS_SIZE],
+                            char uuid[UUID_SIZE]);

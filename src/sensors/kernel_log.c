@@ -67,13 +67,20 @@ static void take_line(struct kernel_log *log, const char *line)
 {
     struct gpu_event event;
     struct kernel_stamp stamp;
+    char pci_address[PCI_ADDRESS_SIZE];
+    char uuid[UUID_SIZE];
     log->line_count++;
+    if (kernel_line_parse_uuid(line, pci_address, uuid))
+        logged_cards_introduce(&log->cards, pci_address, uuid);
     if (!kernel_line_parse(line, log->show_processes, &event, &stamp))
         return;
+    if (event.kind == GPU_EVENT_XID)
+        logged_cards_add_xid(&log->cards, &event);
+    event.is_backlog = !log->caught_up;
     event.log_sequence = stamp.sequence ? stamp.sequence : log->line_count;
     event.wall_ms = clock_wall_ms();
     /* The log's clock drifts from ours, so it dates only the lines that were there at the start. */
-    if (!log->caught_up && stamp.uptime_ms >= 0)
+    if (event.is_backlog && stamp.uptime_ms >= 0)
         event.wall_ms -= MAX(clock_now_ms() - stamp.uptime_ms, 0);
     log->on_event(log->context, &event);
 }
@@ -95,12 +102,14 @@ static void take_bytes(struct kernel_log *log, const char *bytes, size_t length)
 }
 
 /* A file that was emptied in place, as by logrotate, is followed from its new start. */
-static void rewind_if_cut(const struct kernel_log *log)
+static void rewind_if_cut(struct kernel_log *log)
 {
     struct stat status;
     if (fstat(log->fd, &status) == 0 && S_ISREG(status.st_mode) &&
-        status.st_size < lseek(log->fd, 0, SEEK_CUR))
+        status.st_size < lseek(log->fd, 0, SEEK_CUR)) {
         lseek(log->fd, 0, SEEK_SET);
+        logged_cards_free(&log->cards);
+    }
 }
 
 bool kernel_log_read(struct kernel_log *log)
@@ -117,7 +126,10 @@ bool kernel_log_read(struct kernel_log *log)
         } else if (length == 0 || errno == EAGAIN) {
             log->caught_up = true;
             return false;
-        } else if (errno != EPIPE) { /* old records were overwritten; the next read goes on */
+        } else if (errno == EPIPE) {
+            /* Records were overwritten before we read them, and one may have named a new card. */
+            logged_cards_free(&log->cards);
+        } else {
             fail(log, strerror(errno));
             return false;
         }
@@ -131,4 +143,5 @@ void kernel_log_close(struct kernel_log *log)
         close(log->fd);
     log->is_open = false;
     buffer_free(&log->partial_line);
+    logged_cards_free(&log->cards);
 }

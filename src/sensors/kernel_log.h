@@ -4,6 +4,7 @@
 
 #include "base/buffer.h"
 #include "model/gpu_event.h"
+#include "sensors/logged_cards.h"
 
 extern const char kernel_log_name[];
 extern const char kernel_log_hint[];
@@ -20,6 +21,7 @@ struct kernel_log {
     bool caught_up; /* its end has been reached once */
     uint64_t line_count;
     struct buffer partial_line;
+    struct logged_cards cards;
     char trouble[MESSAGE_SIZE]; /* why it is not open; or "" */
 };
 

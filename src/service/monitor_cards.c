@@ -92,9 +92,12 @@ static struct card *add_card(struct sampler_link *link, const struct card_report
     struct card *card = card_new(link->source, sources[link->source]->name, report->key);
     *find_place(&monitor->cards, card->key) = card;
     /* The kernel's log is read before any card is known. */
-    for (size_t i = 0; i < monitor->xids.count; i++)
-        if (strcmp(monitor->xids.items[i].pci_address, card->key) == 0)
-            card_count_xid(card, monitor->xids.items[i].code, monitor->xids.items[i].count);
+    for (size_t i = 0; i < monitor->xids.count; i++) {
+        const struct xid_count *xids = &monitor->xids.items[i];
+        if (strcmp(xids->pci_address, card->key) == 0 &&
+            !ids_differ(xids->uuid, report->description.unique_id))
+            card_count_xid(card, xids->code, xids->count);
+    }
     return card;
 }
 

@@ -22,7 +22,7 @@ static void add_event(struct monitor *monitor, struct gpu_event *event, enum xid
     if (event->kind == GPU_EVENT_XID) {
         event->repeat = !xid_tally_add(&monitor->xids, event, origin, clock_now_ms());
         struct card *card = monitor_find_card(monitor, event->pci_address);
-        if (card && !event->repeat)
+        if (card && !event->repeat && !ids_differ(event->uuid, card->unique_id))
             card_count_xid(card, event->code, 1);
     }
     gpu_event_queue_add(&monitor->events, event);

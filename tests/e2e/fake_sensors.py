@@ -35,6 +35,11 @@ def xid_line(bus, code, process="app"):
     return f"NVRM: Xid (PCI:0000:{bus:02x}:00): {code}, pid=2409, name={process}, Ch 0000000a"
 
 
+def uuid_line(bus, card):
+    """The driver writes it before the first Xid since a card was started or reset."""
+    return f"NVRM: GPU at PCI:0000:{bus:02x}:00: {card['UUID']}"
+
+
 def write_tree(root, files):
     """None stands for a file that cannot be read, even by root."""
     for name, content in files.items():

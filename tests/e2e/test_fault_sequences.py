@@ -12,7 +12,7 @@ import sys
 import unittest
 
 from fake_opencl import paced_gpus
-from fake_sensors import sound_card, write_tree, xid_line
+from fake_sensors import sound_card, uuid_line, write_tree, xid_line
 from machine import eventually
 from verdicts import BUSY, SPOIL, HealthTest, in_slot, slot
 
@@ -158,7 +158,7 @@ class FaultSequences(HealthTest):
 
     def xid(self, card):
         card.faults.add("hardware_xid")
-        self.log_kernel(xid_line(card.bus, 62))
+        self.log_kernel(uuid_line(card.bus, sound_card(card.number)), xid_line(card.bus, 62))
         self.change("live", "down", "paused")
 
     def memory_error(self, card):
@@ -233,9 +233,6 @@ class FaultSequences(HealthTest):
         self.change("down", "paused")
 
     def swap(self, card):
-        # The log names slots, so a line that is read again would accuse the slot's next card.
-        if any("hardware_xid" in each.faults for each in self.cards):
-            self.set_disk(False)
         self.unveil()
         other = self.random.choice([other for other in self.cards if other is not card])
         card.bus, other.bus = other.bus, card.bus
