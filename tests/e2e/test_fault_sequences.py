@@ -258,6 +258,8 @@ class FaultSequences(HealthTest):
         health = self.daemon.health()
         self.assertEqual((verdict["status"], shown(verdict)), (health["status"], shown(health)))
         self.publish()
+        # The fake NVML does not list an engine, so the busy process would be taken for ours.
+        eventually(lambda: not self.daemon.children("engine"))
 
     def take_step(self):
         card = self.random.choice(self.cards)

@@ -274,27 +274,20 @@ class Runs(HealthTest):
         self.await_reasons(daemon, "healthy")
 
     def test_a_wrong_result_that_comes_just_after_a_cancel_counts(self):
-        def cancel_as_it_ends(run_s):
-            """The daemon is held up, so that the cancel is there before the result."""
-            eventually(lambda: not daemon.children("engine"))
-            daemon.request("DELETE", "/health/all")
+        def cancel_as_it_ends():
+            """The engine is held up between finding the wrong value and reporting it."""
+            gate.touch()
             job = daemon.submit("mem_copy", seconds=0)
-            connection = http.client.HTTPConnection(daemon.host, daemon.port, timeout=200)
-            self.addCleanup(connection.close)
-            connection.request("GET", "/healthz")
-            connection.getresponse().read()
-            eventually(lambda: daemon.children("engine"))
-            daemon.get("/healthz")
-            daemon.process.send_signal(signal.SIGSTOP)
-            connection.request("DELETE", f"/jobs/{job}")
-            time.sleep(run_s)
-            daemon.process.send_signal(signal.SIGCONT)
-            state = json.load(connection.getresponse()).get("state")  # none if it came too late
+            eventually(lambda: gate.stat().st_size, 200)
+            self.assertEqual(daemon.request("DELETE", f"/jobs/{job}").status, 200)
+            gate.unlink()
             eventually(lambda: not daemon.children("engine"), 200)
-            return state, list(reasons(daemon.health()))
-        self.add_driver(one_gpu(spoil=SPOIL, delay={"clCreateContext": 1}))
+            return list(reasons(daemon.health()))
+        gate = self.dir / "gate"
+        self.add_driver(one_gpu(spoil=SPOIL, gate={"clReleaseKernel": str(gate)}))
         daemon = self.serve()
-        self.assertIn(("cancelled", [(GPU, "wrong_result")]), map(cancel_as_it_ends, (3, 6, 20)))
+        # On a busy machine, the engine may be killed for taking too long to answer.
+        self.assertIn([(GPU, "wrong_result")], (cancel_as_it_ends() for _ in range(5)))
 
     def test_a_cpus_wrong_result_is_not_the_machines(self):
         self.add_cards()

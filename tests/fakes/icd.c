@@ -217,6 +217,7 @@ static cl_int release_kernel(cl_kernel kernel)
     for (size_t i = binding_count; i-- > 0;)
         if (bindings[i].kernel == kernel)
             bindings[i] = bindings[--binding_count];
+    script_fault(script(), "clReleaseKernel");
     return real.clReleaseKernel(kernel);
 }
 

@@ -68,6 +68,10 @@ int script_fault(const cJSON *object, const char *call)
         abort();
     while (strcmp(script_text(object, "hang"), call) == 0)
         pause();
+    const char *gate = script_text(script_item(object, "gate"), call);
+    if (truncate(gate, 1) == 0)
+        while (access(gate, F_OK) == 0)
+            usleep(1000);
     double delay_s = script_number(script_item(object, "delay"), call, 0);
     if (delay_s > 0)
         usleep((useconds_t)(delay_s * 1e6));

@@ -15,5 +15,6 @@ double script_number(const cJSON *object, const char *key, double fallback);
 const char *script_text(const cJSON *object, const char *key); /* "" if absent */
 
 /* Aborts or hangs if "abort" or "hang" names this call, sleeps for "delay": {call: seconds}, and
- * returns "errors": {call: code}, or 0. */
+ * returns "errors": {call: code}, or 0. With "gate": {call: path}, if that file is there, it gives
+ * the file one byte and waits until it is gone. */
 int script_fault(const cJSON *object, const char *call);
