@@ -18,6 +18,8 @@ enum {
 
 /* A device keeps its clocks up for far longer than this. */
 static const double stays_warm_s = 0.1;
+/* On an H100, a rest of 0.06 s gives the next run its full speed, and one of 0.03 s does not. */
+static const double power_cap_memory_s = 0.1;
 
 /* What one try has taught the next. */
 struct attempt {
@@ -26,7 +28,9 @@ struct attempt {
     unsigned shrink;
     double build_s;
     bool compare_with_copy;
+    bool exceeds_power_cap;
     bool is_warm;
+    double rested_s;
 };
 
 static uint64_t usable_bytes(const struct traits *traits, uint64_t reported_free_bytes)
@@ -58,6 +62,7 @@ static struct plan start_plan(struct compute *compute, const struct harness_run 
         .group_limit = attempt->group_limit,
         .build_s = attempt->build_s,
         .is_warm = attempt->is_warm,
+        .rested_s = attempt->rested_s,
         .max_error = NAN,
         .tolerance = NAN,
         .heartbeat = run->heartbeat,
@@ -124,6 +129,7 @@ static bool try_variant(struct compute *compute, const struct harness_run *run,
     attempt->group_limit = plan.group_limit;
     attempt->build_s = plan.build_s;
     attempt->compare_with_copy = plan.compare_with_copy;
+    attempt->exceeds_power_cap = plan.exceeds_power_cap;
     if (again)
         result_free(result);
     else
@@ -142,7 +148,7 @@ static const struct variant *next_suitable(const struct variant *variant, unsign
 }
 
 /* Returns whether the result is to be compared with mem_copy. */
-static bool run_workload(const struct harness *harness, const struct harness_run *run,
+static bool run_workload(struct harness *harness, const struct harness_run *run,
                          struct result *result)
 {
     struct compute *compute = harness->compute;
@@ -164,6 +170,7 @@ static bool run_workload(const struct harness *harness, const struct harness_run
                                  : next_suitable(variants, traits->bits),
         .group_limit = traits->max_group,
         .is_warm = clock_now_s() - harness->loaded_until_s < stays_warm_s,
+        .rested_s = harness->rested_s,
     };
     for (;;) {
         while (!try_variant(compute, run, &attempt, result))
@@ -171,11 +178,17 @@ static bool run_workload(const struct harness *harness, const struct harness_run
         /* Only a variant that cannot run gives way to the next. A wrong result is never retried. */
         if ((result->status != RESULT_UNSUPPORTED && result->status != RESULT_BUILD_FAILED) ||
             wanted->given || !attempt.variant[1].name)
-            return attempt.compare_with_copy && result->status == RESULT_OK;
+            break;
         result_free(result);
         attempt.variant = next_suitable(attempt.variant + 1, traits->bits);
         attempt.group_limit = traits->max_group;
     }
+    if (result->status != RESULT_OK)
+        return false;
+    harness->loaded_until_s = clock_now_s();
+    if (attempt.exceeds_power_cap)
+        harness->rested_s = harness->loaded_until_s + power_cap_memory_s;
+    return attempt.compare_with_copy;
 }
 
 /* The copy is no part of the run, so it adds no progress and no load to the run's conditions. */
@@ -214,10 +227,7 @@ static void measure_copy(struct harness *harness, const struct harness_run *run,
 
 void harness_run(struct harness *harness, const struct harness_run *run, struct result *result)
 {
-    bool compare_with_copy = run_workload(harness, run, result);
-    if (result->status == RESULT_OK)
-        harness->loaded_until_s = clock_now_s();
-    if (!compare_with_copy)
+    if (!run_workload(harness, run, result))
         return;
     if (!harness->copy_bytes_per_s)
         measure_copy(harness, run, result);

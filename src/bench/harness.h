@@ -15,6 +15,7 @@ struct harness {
     struct compute *compute;
     double copy_bytes_per_s; /* 0 until a workload has needed it */
     double loaded_until_s;   /* when the last run that was measured ended */
+    double rested_s;         /* when the power cap will have forgotten that run */
 };
 
 /* The caller frees the result. */

@@ -7,6 +7,7 @@
 #include "bench/workload.h"
 
 #include <math.h>
+#include <poll.h>
 #include <stdlib.h>
 
 enum {
@@ -18,6 +19,7 @@ enum {
 static const double longest_warm_up_s = 0.03;
 static const double rewarm_s = 0.005;     /* for a device whose clocks are up already */
 static const double longest_idle_s = 0.1; /* while building, after which they may have fallen */
+static const double shortest_unrested_s = 0.25;
 static const double round_s = 1;
 
 /* A long measurement goes in rounds, each poisoned, timed and verified by itself. */
@@ -41,6 +43,15 @@ static struct sample run_pass(struct plan *plan)
     }
     sample.host_s = sample.host_end_s - start_s;
     return sample;
+}
+
+/* A power cap lets a burst through, and then holds the clock down for a while. That would slow all
+ * the passes of a brief measurement. */
+static void rest(const struct plan *plan, double seconds)
+{
+    double rest_s = plan->rested_s - clock_now_s();
+    if (rest_s > 0 && seconds < shortest_unrested_s)
+        poll(NULL, 0, (int)(rest_s * 1000));
 }
 
 static void warm_up(struct plan *plan, double seconds)
@@ -167,6 +178,7 @@ void measure(struct plan *plan, struct result *result)
     /* Other programs disturb a CPU more than they do a GPU, so it takes longer to see past them. */
     double seconds =
         params_choose(&plan->params, "seconds", plan->traits->shares_host_memory ? 0.2 : 0.02);
+    rest(plan, seconds);
     warm_up(plan, seconds);
 
     struct round *rounds = NULL;

@@ -143,6 +143,7 @@ struct plan {
     cJSON *details;
     bool one_pass; /* a pass is the whole job, with no warm-up and no repeat for statistics */
     bool compare_with_copy; /* the work is bytes, to be shown as a share of mem_copy */
+    bool exceeds_power_cap; /* it draws more than a card allows for long */
 
     /* The harness's. */
     unsigned group_limit;
@@ -162,7 +163,8 @@ struct plan {
     struct mismatches wrong;
     double progress;
     bool loaded;
-    bool is_warm; /* from a run that has only just ended */
+    bool is_warm;    /* from a run that has only just ended */
+    double rested_s; /* when the power cap will have forgotten the run before this one */
     plan_heartbeat *heartbeat;
     plan_figure_listener *on_figure; /* has the same context; may be NULL */
     void *heartbeat_context;

@@ -214,6 +214,11 @@ static enum job_state judge(struct job *job)
     return JOB_FAILED;
 }
 
+bool job_ran_beside_peers(const struct run *run)
+{
+    return run->crowded && run->job->run_count > run->job->runs_per_device;
+}
+
 void job_start_run(struct run *run, int64_t wall_ms)
 {
     assert(run->state == RUN_WAITING);
@@ -235,14 +240,15 @@ void job_measure_run(struct run *run, struct result *result, int64_t wall_ms)
     }
 }
 
-void job_repeat_run_alone(struct run *run)
+void job_repeat_run(struct run *run)
 {
     assert(run->state == RUN_MEASURED);
     result_free(&run->result);
     conditions_clear(&run->conditions);
     run->state = RUN_WAITING;
+    run->is_repeat = true;
+    run->alone = job_ran_beside_peers(run);
     run->crowded = false;
-    run->alone = true;
 }
 
 static void close_run(struct run *run)

@@ -22,7 +22,7 @@ extern const char *const job_state_names[];
 enum run_state {
     RUN_WAITING,
     RUN_ACTIVE,
-    RUN_MEASURED, /* beside other cards; its figure waits to be compared with theirs */
+    RUN_MEASURED, /* its figure may yet be found slow, and measured again */
     RUN_ENDED,
 };
 
@@ -33,8 +33,9 @@ struct run {
     char serial[ID_SIZE];
     struct params params;
     enum run_state state;
-    bool crowded; /* another card was working during it */
-    bool alone;   /* it is being repeated with the job's other cards at rest */
+    bool crowded;   /* another card was working during it */
+    bool is_repeat; /* it seemed slow, and is measured again after its card has rested */
+    bool alone;     /* it is a repeat for which the job's other cards rest too */
     double progress;
     struct interim_figure figure;
     int64_t started_ms;
@@ -90,6 +91,8 @@ double job_remaining_s(const struct job *job);
 /* The first of the job's runs on this run's device. */
 struct run *job_device_runs(const struct run *run);
 bool job_has_ended_on_device(const struct run *run);
+/* Whether it was crowded, in a job that has other cards. */
+bool job_ran_beside_peers(const struct run *run);
 
 /* What keeps these ended runs from being done: the first result that is worse than unsupported, or
  * else the first if none is ok. NULL if nothing does. */
@@ -100,7 +103,7 @@ void job_start_run(struct run *run, int64_t wall_ms);
 /* Takes over the result, and leaves the run measured. */
 void job_measure_run(struct run *run, struct result *result, int64_t wall_ms);
 /* These two are for a measured run. */
-void job_repeat_run_alone(struct run *run);
+void job_repeat_run(struct run *run);
 void job_end_run(struct run *run, int64_t wall_ms);
 /* Ends what has not ended as interrupted; `state` is JOB_CANCELLED or JOB_FAILED. */
 void job_cut_off(struct job *job, enum job_state state, const char *reason, int64_t wall_ms);

@@ -14,6 +14,7 @@
 enum {
     LINGER_MS = 700, /* saves the next request a new context, yet soon frees the GPU's memory */
     CANCEL_GRACE_MS = 1000,
+    REST_MS = 300, /* before a repeat; an H100's clock is back in half of this after a full load */
 };
 
 /* A dropped run is kept in memory, with its job, until its engine has answered. */
@@ -106,6 +107,7 @@ static void take_result(void *context, const cJSON *message)
     if (is_late)
         owner->on_late_result(owner->context, runner->run, &result);
     struct run *run = free_runner(runner);
+    runner->worked_until_ms = clock_now_ms();
     child_clear_deadline(runner->engine);
     loop_start_timer(owner->loop, &runner->timer, LINGER_MS);
     if (!runner->keeps_engine || !leaves_driver_sound(result.status))
@@ -191,6 +193,11 @@ void card_runner_assign(struct card_runner *runner, struct run *run)
     runner->run = run;
     runner->wait.state = WAIT_TO_LOOK;
     loop_stop_timer(runner->owner->loop, &runner->wait.timer);
+    int64_t rest_ms = runner->worked_until_ms + REST_MS - clock_now_ms();
+    if (run->is_repeat && rest_ms > 0) {
+        runner->wait.state = WAIT_TO_SETTLE;
+        loop_start_timer(runner->owner->loop, &runner->wait.timer, rest_ms);
+    }
 }
 
 void card_runner_release_if_idle(struct card_runner *runner)

@@ -44,8 +44,9 @@ struct card_runner {
     const struct card_runner_owner *owner;
     char card_id[ID_SIZE];
     enum runner_state state;
-    struct run *run; /* NULL while it is free */
-    int64_t sent_ms; /* monotonic */
+    struct run *run;         /* NULL while it is free */
+    int64_t sent_ms;         /* monotonic */
+    int64_t worked_until_ms; /* monotonic; when the engine's last result came */
     struct busy_wait wait;
     int lock; /* the card's (card_lock.h), while there is a run or an engine; or negative */
 

@@ -10,6 +10,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+static const double longest_brief_run_s = 1;
+
+bool jobs_is_on_cpu(const struct service *service, const struct run *run)
+{
+    const struct device *device = inventory_device(&service->inventory, run->device_id);
+    return device && device->type == DEVICE_CPU;
+}
+
 struct card *jobs_card_of(const struct service *service, const struct run *run)
 {
     const struct device *device = inventory_device(&service->inventory, run->device_id);
@@ -87,12 +95,15 @@ void jobs_on_load(void *context, const struct run *run, bool loaded)
         monitor_record(&service->monitor, card, loaded);
 }
 
-/* Such a figure may be low only because cards share a host link or a power supply. */
-static bool may_be_repeated(const struct run *run)
+/* A sound card's figure may be low because cards share a host link or a power supply. A brief one
+ * may also be low because the power cap had not yet let go after the work before it. */
+static bool may_be_repeated(const struct service *service, const struct run *run)
 {
-    return run->result.status == RESULT_OK && run->crowded && !run->alone &&
-           !run->params.workload->heavy && !run->job->request.force &&
-           run->job->run_count > run->job->runs_per_device;
+    if (run->result.status != RESULT_OK || run->is_repeat || run->params.workload->heavy ||
+        run->job->request.force)
+        return false;
+    bool is_brief = json_number(run->result.params, "seconds") <= longest_brief_run_s;
+    return job_ran_beside_peers(run) || (is_brief && !jobs_is_on_cpu(service, run));
 }
 
 void jobs_on_result(void *context, struct run *run, struct result *result)
@@ -112,7 +123,7 @@ void jobs_on_result(void *context, struct run *run, struct result *result)
                                !(params_number(&run->params, "pulse") > 0), result->details);
     job_measure_run(run, result, clock_wall_ms());
     service_update_soon(service);
-    if (may_be_repeated(run))
+    if (may_be_repeated(service, run))
         return;
     end_run(service, run);
     /* A check is to be quick, and would wait as long again for each of its other runs. */
@@ -151,10 +162,11 @@ static void settle_measured(struct service *service, struct job *job)
 {
     struct health_inputs inputs = service_health_inputs(service);
     for (struct run *run = job->runs; run < job->runs + job->run_count; run++) {
-        if (run->state != RUN_MEASURED || has_peer_to_come(service, run))
+        if (run->state != RUN_MEASURED ||
+            (job_ran_beside_peers(run) && has_peer_to_come(service, run)))
             continue;
         if (judge_seems_slow(&inputs, run))
-            job_repeat_run_alone(run);
+            job_repeat_run(run);
         else
             end_run(service, run);
     }

@@ -6,12 +6,6 @@
 #include <math.h>
 #include <string.h>
 
-static bool is_on_cpu(const struct service *service, const struct run *run)
-{
-    const struct device *device = inventory_device(&service->inventory, run->device_id);
-    return device && device->type == DEVICE_CPU;
-}
-
 static bool is_wanted_by_other_job(const struct service *service, const struct run *run)
 {
     for (const struct job *job = service->queue.first; job; job = job->next) {
@@ -67,7 +61,7 @@ void precedence_guard_cards(struct service *service)
 static void refuse_during_pause(struct service *service, struct job *job)
 {
     for (struct run *run = job->runs; run < job->runs + job->run_count; run++)
-        if (!is_on_cpu(service, run))
+        if (!jobs_is_on_cpu(service, run))
             jobs_end_unmeasured(service, run, RESULT_DEVICE_BUSY, service->pause_text, false);
 }
 
@@ -99,7 +93,7 @@ void precedence_leave_cards(struct service *service)
 {
     for (struct job *job = service->queue.first; job; job = job->next)
         for (struct run *run = job->runs; run < job->runs + job->run_count; run++)
-            if (run->state == RUN_ACTIVE && !is_on_cpu(service, run))
+            if (run->state == RUN_ACTIVE && !jobs_is_on_cpu(service, run))
                 jobs_end_unmeasured(service, run, RESULT_INTERRUPTED,
                                     "the drivers were let go of, for a pause", false);
 }

@@ -72,6 +72,7 @@ struct job *jobs_enqueue(struct service *service, const struct request *request,
 void jobs_step(struct service *service);
 void jobs_cut_off(struct service *service, struct job *job, enum job_state state,
                   const char *reason);
+bool jobs_is_on_cpu(const struct service *service, const struct run *run);
 /* NULL if it has no sensors. */
 struct card *jobs_card_of(const struct service *service, const struct run *run);
 /* Ends a run that has no result yet. With `at_once`, its engine is killed. */

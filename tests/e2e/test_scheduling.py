@@ -130,6 +130,26 @@ class AllAtOnce(SensorTest):
         self.assertEqual(daemon.health()["status"], "healthy")
 
 
+class SecondTry(SensorTest):
+    def measure_after_a_slow_try(self, **params):
+        """Gives the figure as a share of the usual one, and the verdict. The card is slow only
+        until its first try is over."""
+        icd = self.add_driver(paced_gpus())
+        daemon = self.serve()
+        usual = daemon.bench("mem_copy", **params)["value"]
+        eventually(lambda: not daemon.children("engine"))
+        icd.set(slowness=[2], recovers=True)
+        return daemon.bench("mem_copy", **params)["value"] / usual, daemon.health()["status"]
+
+    def test_a_brief_figure_that_is_low_only_once_accuses_nobody(self):
+        share, status = self.measure_after_a_slow_try()
+        self.assertEqual((round(share, 2), status), (1, "healthy"))
+
+    def test_a_long_figure_counts_at_once(self):
+        share, status = self.measure_after_a_slow_try(seconds=1.1)
+        self.assertEqual((round(share, 2), status), (0.5, "degraded"))
+
+
 class Burn(SensorTest):
     def test_it_says_what_it_reached_and_whether_that_fell_short(self):
         self.add_driver(paced_gpus())

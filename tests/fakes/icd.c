@@ -218,6 +218,7 @@ static cl_int release_kernel(cl_kernel kernel)
         if (bindings[i].kernel == kernel)
             bindings[i] = bindings[--binding_count];
     script_fault(script(), "clReleaseKernel");
+    pace_end_run();
     return real.clReleaseKernel(kernel);
 }
 

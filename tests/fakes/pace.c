@@ -11,6 +11,7 @@ enum {
 
 static int device;
 static double owed_s;
+static bool has_recovered;
 static struct launch {
     const void *kernel;
     unsigned first_group;
@@ -31,9 +32,14 @@ void pace_spend(const char *name, size_t count)
         return;
     const cJSON *slowness = cJSON_GetArrayItem(script_item(script(), "slowness"), device);
     double seconds = (double)count * script_number(pace, name, script_number(pace, "*", 0)) *
-                     (slowness ? slowness->valuedouble : 1);
+                     (slowness && !has_recovered ? slowness->valuedouble : 1);
     ((void (*)(double))dlsym(RTLD_DEFAULT, "fake_clock_advance"))(seconds);
     owed_s += seconds;
+}
+
+void pace_end_run(void)
+{
+    has_recovered = script_flag(script(), "recovers");
 }
 
 void pace_finish(void)

@@ -78,6 +78,8 @@ void precision_define(struct plan *plan, const struct precision *precision)
     plan_define(plan, "OPERAND_BYTES=%u", format_bytes(precision->operands));
     plan_define(plan, "RESULT_BYTES=%u", format_bytes(precision->results));
     plan_define(plan, "COMPUTE_CAPABILITY=%u", plan->traits->compute_capability);
+    /* Only the variants for matrix units need anything of a device. */
+    plan->exceeds_power_cap = precision->id > PRECISION_FP64 && plan->variant->needs;
 }
 
 bool precision_has_mma(const struct plan *plan, const struct precision *precision)
