@@ -23,6 +23,7 @@ import urllib.request
 from pathlib import Path
 
 BINARY = os.environ.get("CLVITALS", Path(__file__).resolve().parents[2] / "build/clvitals")
+HOURLY_WORK_S = 12  # by then a new daemon has made the NVML calls that it repeats once an hour
 STAGES, STAGE_S = ["burn", "screen"], 5
 # It starts on the card at a line of input, prints the time of its first result, and holds the card
 # until the input ends.
@@ -100,15 +101,19 @@ def children(pid):
 
 
 def idle(state, seconds):
-    def ticks(pids):
-        return sum(int(field) for pid in pids
-                   for field in Path(f"/proc/{pid}/stat").read_text().split()[13:15])
+    def spend(pids, span_s):
+        """The CPU seconds of all their threads, while this time passes."""
+        def total():
+            return sum(int(path.read_text().split()[0]) for pid in pids
+                       for path in Path(f"/proc/{pid}/task").glob("*/schedstat")) / 1e9
+        before = total()
+        time.sleep(span_s)
+        return total() - before
     with daemon(state) as (process, _):
         time.sleep(1.5)
         pids = [process.pid, *children(process.pid)]
-        before = ticks(pids)
-        time.sleep(float(seconds))
-        share = (ticks(pids) - before) / os.sysconf("SC_CLK_TCK") / float(seconds)
+        print(f"{spend(pids, HOURLY_WORK_S) * 1000:.0f} ms of CPU in the first {HOURLY_WORK_S} s")
+        share = spend(pids, float(seconds)) / float(seconds)
         kilobytes = sum(int(line.split()[1]) for pid in pids
                         for line in Path(f"/proc/{pid}/smaps").read_text().splitlines()
                         if line.startswith("Pss:"))

@@ -6,7 +6,7 @@ alarm on any device. It needs `make all build/fakes/inject_ptx.so`, and an idle 
   planted.py rare COUNT [SEED]      a minute of `screen` against one cycle in 1e8
   planted.py build check|rare COUNT [SEED]    only compiles those defects, side by side
   planted.py sound-checks COUNT     checks with no defect
-  planted.py sound-screens COUNT [KEY=VALUE...]
+  planted.py sound-screens COUNT [KEY=VALUE...]    with workload=deep_screen, each after a burn
 """
 import concurrent.futures
 import json
@@ -130,6 +130,17 @@ def summarise(results, seconds):
     return not alarms
 
 
+def summarise_burns(burns):
+    """A burn screens the card straight after each type of product."""
+    sound = [burn for burn in burns if burn["status"] == "ok"]
+    if burns:
+        capped = sum("power_cap" in burn["conditions"]["throttle_reasons"] for burn in sound)
+        print(f"{len(burns) - len(sound)} alarms in {len(burns)} burns, which had "
+              f"{sum(burn['details']['screens'] for burn in sound)} screens; the power cap acted "
+              f"in {capped}", *(burn["message"] for burn in burns if burn not in sound))
+    return len(sound) == len(burns)
+
+
 def sound_checks(count):
     runs = [clvitals("check") for _ in range(int(count))]
     verdicts = [reply["status"] for reply, _ in runs]
@@ -158,16 +169,18 @@ def sound_screens(count, *settings):
                                                  {"Authorization": f"Bearer {token}"})
                 with urllib.request.urlopen(request, timeout=420) as reply:
                     return json.load(reply)
-            results, seconds = [], []
+            results, seconds, burns = [], [], []
             for _ in range(int(count)):
                 start = time.monotonic()
                 job = ask("/bench", {"workload": workload, "params": params, "force": True})
-                results.append(screen_of(ask(f"/jobs/{job['id']}?wait=400")))
+                job = ask(f"/jobs/{job['id']}?wait=400")
+                results.append(screen_of(job))
+                burns += [result for result in job["results"] if result["workload"] == "burn"]
                 seconds.append(time.monotonic() - start)
         finally:
             daemon.terminate()
             daemon.wait()
-    return summarise(results, seconds)
+    return summarise(results, seconds) & summarise_burns(burns)
 
 
 def main(command=None, *arguments):
