@@ -11,6 +11,14 @@
 
 #include <string.h>
 
+/* A probe has its driver started, which takes a quarter of a second on an H100. So it may go on as
+ * an engine (service/probes.h). */
+static void probe_main(void)
+{
+    probe_report();
+    engine_main();
+}
+
 int main(int argc, char **argv)
 {
     static const struct {

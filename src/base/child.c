@@ -209,6 +209,12 @@ struct child *child_spawn(struct loop *loop, const char *role, char *const *vari
     return child;
 }
 
+void child_hand_over(struct child *child, const struct child_handlers *handlers, void *context)
+{
+    child->handlers = handlers;
+    child->context = context;
+}
+
 void child_send(struct child *child, cJSON *message)
 {
     message_put(&child->output, message);

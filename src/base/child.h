@@ -30,6 +30,9 @@ struct child *child_spawn(struct loop *loop, const char *role, char *const *vari
                           const struct child_handlers *handlers, void *context,
                           struct error *error);
 
+/* From now on, these handlers hear from it. */
+void child_hand_over(struct child *child, const struct child_handlers *handlers, void *context);
+
 /* Queues a message and deletes it. */
 void child_send(struct child *child, cJSON *message);
 

@@ -9,11 +9,16 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-bool parent_attach(const char *role)
+void parent_take_role(const char *role)
 {
     char name[16];
     snprintf(name, sizeof name, "clv-%s", role);
     prctl(PR_SET_NAME, name);
+}
+
+bool parent_attach(const char *role)
+{
+    parent_take_role(role);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     /* What a driver spawns (a linker, say) must not inherit the socket. */
     fcntl(MESSAGE_FD, F_SETFD, FD_CLOEXEC);

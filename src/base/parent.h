@@ -6,6 +6,9 @@
 /* Ties this process's life to the server's and names it. False if no server spawned it. */
 bool parent_attach(const char *role);
 
+/* Names it anew, when it takes on another role. */
+void parent_take_role(const char *role);
+
 /* Sends a message and deletes it; the process ends if the server has gone. One thread at a time. */
 void parent_send(cJSON *message);
 

@@ -43,6 +43,8 @@ static void take_run(void *context, const cJSON *message)
     if (!worker->started) {
         struct engine_run run;
         engine_run_decode(message, catalogue, &run);
+        parent_take_role("engine");
+        volunteer_for_oom_killer();
         start_worker(worker, run.in_background);
         worker->started = true;
     }
@@ -67,7 +69,6 @@ _Noreturn void engine_main(void)
     struct worker worker = {.lock = PTHREAD_MUTEX_INITIALIZER, .wake = PTHREAD_COND_INITIALIZER};
     struct buffer input = {0};
     bool closed = false;
-    volunteer_for_oom_killer();
     for (bool understood = true; understood;) {
         cJSON *message = parent_receive(&input, -1, &closed);
         understood = message && message_dispatch(engine_order_names, handlers, &worker, message);

@@ -109,7 +109,7 @@ static void report(const char *library, bool contexts)
     }
 }
 
-_Noreturn void probe_main(void)
+void probe_report(void)
 {
     struct buffer input = {0};
     bool closed = false;
@@ -119,5 +119,6 @@ _Noreturn void probe_main(void)
         report(order.library, order.try_contexts);
         parent_send(message_new(probe_report_names[PROBE_DONE]));
     }
-    parent_leave();
+    cJSON_Delete(request);
+    buffer_free(&input);
 }

@@ -1,5 +1,5 @@
-/* The probe process: reports the platforms and devices of the one driver that the loader's
- * variables name (model/probe_protocol.h), then exits. */
+/* The probe: reports the platforms and devices of the one driver that the loader's variables name
+ * (model/probe_protocol.h). */
 #pragma once
 
-_Noreturn void probe_main(void);
+void probe_report(void);

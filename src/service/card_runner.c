@@ -222,15 +222,27 @@ bool card_runner_make_ready(struct card_runner *runner, const struct device *dev
     return !child_is_ending(runner->engine);
 }
 
-void card_runner_send(struct card_runner *runner, const struct device *device, uint64_t free_bytes)
+/* NULL on error. */
+static struct child *start_engine(struct card_runner *runner, const char *library,
+                                  struct error *error)
 {
     static const struct child_handlers handlers = {
         .on_message = on_message, .on_wedged = on_wedged, .on_exit = on_exit_of_engine};
     const struct card_runner_owner *owner = runner->owner;
+    struct child *spare = probes_take_spare(owner->probes, library);
+    if (!spare)
+        return driver_spawn(owner->loop, "engine", library, owner->settings->cache_dir, &handlers,
+                            runner, error);
+    child_hand_over(spare, &handlers, runner);
+    return spare;
+}
+
+void card_runner_send(struct card_runner *runner, const struct device *device, uint64_t free_bytes)
+{
+    const struct card_runner_owner *owner = runner->owner;
     struct error error;
     if (!runner->engine)
-        runner->engine = driver_spawn(owner->loop, "engine", device->platform->library,
-                                      owner->settings->cache_dir, &handlers, runner, &error);
+        runner->engine = start_engine(runner, device->platform->library, &error);
     if (!runner->engine) {
         card_runner_fail(runner, RESULT_CRASHED, BLAME_HOST, "the engine process %s",
                          error.message);

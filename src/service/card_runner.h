@@ -4,11 +4,12 @@
 
 #include "base/child.h"
 #include "model/job.h"
-#include "service/settings.h"
+#include "service/probes.h"
 
 struct card_runner_owner {
     struct loop *loop;
     const struct settings *settings;
+    struct probes *probes;
     /* The run is over and has left the runner. The callee takes over the result. */
     void (*on_result)(void *context, struct run *run, struct result *result);
     /* The engine had finished a run by the time it heard that the run was dropped. */

@@ -8,6 +8,7 @@
 enum {
     MAX_PLATFORMS = 16,
     MAX_DEVICES = 256, /* of one driver */
+    SPARE_MS = 1500,
 };
 
 static const char broken_hint[] = "Update or reinstall that driver, or remove its ICD file. The "
@@ -105,8 +106,13 @@ static void settle(struct driver *driver)
 static void take_done(void *context, const cJSON *message)
 {
     struct driver *driver = context;
+    const struct probes *probes = driver->owner;
     (void)message;
-    child_stop(driver->probe);
+    if (probes->settings->owner_kind == OWNER_PRIVATE && !probes->is_asking_again &&
+        driver->devices)
+        child_set_deadline(driver->probe, SPARE_MS);
+    else
+        child_stop(driver->probe);
     settle(driver);
 }
 
@@ -116,7 +122,8 @@ static bool on_message(void *context, const cJSON *message)
         [PROBE_LIBRARY] = take_library, [PROBE_PLATFORM] = take_platform,
         [PROBE_DEVICE] = take_device,   [PROBE_CONTEXTS] = take_contexts,
         [PROBE_FAILURE] = take_failure, [PROBE_DONE] = take_done};
-    return message_dispatch(probe_report_names, handlers, context, message);
+    const struct driver *driver = context;
+    return !driver->settled && message_dispatch(probe_report_names, handlers, context, message);
 }
 
 static void on_wedged(void *context, const struct child_end *end)
@@ -166,8 +173,33 @@ void probes_start(struct probes *probes)
     probes->drivers = ask(probes);
 }
 
+static bool has_spare(const struct driver *driver)
+{
+    return driver->probe && driver->settled && !child_is_ending(driver->probe);
+}
+
+struct child *probes_take_spare(struct probes *probes, const char *library)
+{
+    for (struct driver *driver = probes->drivers; driver; driver = driver->next) {
+        if (strcmp(driver->library, library) == 0 && has_spare(driver)) {
+            struct child *spare = driver->probe;
+            driver->probe = NULL;
+            return spare;
+        }
+    }
+    return NULL;
+}
+
+static void stop_spares(const struct probes *probes)
+{
+    for (const struct driver *driver = probes->drivers; driver; driver = driver->next)
+        if (has_spare(driver))
+            child_stop(driver->probe);
+}
+
 bool probes_ask_again(struct probes *probes)
 {
+    stop_spares(probes);
     if (probes->is_asking_again || probes_have_children(probes))
         return false;
     drivers_free(probes->new_drivers);
@@ -290,6 +322,7 @@ void probes_stop(struct probes *probes)
 
 void probes_stop_asking_again(struct probes *probes)
 {
+    stop_spares(probes);
     kill_probes(probes->new_drivers);
     probes->is_asking_again = false;
 }

@@ -22,6 +22,7 @@ void probes_start(struct probes *probes);
 
 /* Asks all drivers afresh. False if it cannot now, because a probe is still running. */
 bool probes_ask_again(struct probes *probes);
+/* Lets go of the drivers, but for those that have yet to give their first answer. */
 void probes_stop_asking_again(struct probes *probes);
 
 /* Once all have answered again, their answers can take the place of the old ones. Those are
@@ -37,6 +38,11 @@ bool probes_settled(const struct probes *probes);
 
 /* Adds what is known so far, and a problem for each driver that is broken, empty or silent. */
 void probes_report(const struct probes *probes, struct inventory *inventory);
+
+/* A command is likely to want a run at once, so in a private owner the process that has listed a
+ * driver's devices waits a moment to become an engine. This gives it to the caller; NULL if there
+ * is none. */
+struct child *probes_take_spare(struct probes *probes, const char *library);
 
 void probes_stop(struct probes *probes);
 bool probes_have_children(const struct probes *probes);

@@ -84,6 +84,7 @@ static void connect_parts(struct service *service)
         .loop = loop, .settings = settings, .on_change = inventory_on_change, .context = service};
     service->scheduler = (struct scheduler){.owner = {.loop = loop,
                                                       .settings = settings,
+                                                      .probes = &service->probes,
                                                       .on_result = jobs_on_result,
                                                       .on_late_result = jobs_on_late_result,
                                                       .on_load = jobs_on_load,

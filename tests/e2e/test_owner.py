@@ -5,6 +5,7 @@ import resource
 import signal
 import socket
 import subprocess
+from pathlib import Path
 
 from fake_opencl import GPU, device, driver, one_gpu, paced_gpus
 from fake_sensors import MIB, SensorTest, sound_card
@@ -51,6 +52,21 @@ class OwnerTest(SensorTest):
 
 
 class WithNoDaemon(OwnerTest):
+    def test_a_probe_becomes_the_engine_and_an_unused_one_goes(self):
+        """On a busy machine, the probe may have gone before the job is there."""
+        def start_and_name_the_engines_first_role():
+            process = self.start_endless("--device=cpu:0")
+            owner, = children_of(process.pid, "owner")
+            engine, = children_of(owner, "engine")
+            role = Path(f"/proc/{engine}/cmdline").read_text().split("\0")[1]
+            eventually(lambda: not children_of(owner, "probe"))
+            process.terminate()
+            process.wait()
+            return role
+        self.add_driver(driver(device("cpu")))
+        self.add_driver(driver(device("cpu")), "second")
+        self.assertIn("probe", (start_and_name_the_engines_first_role() for _ in range(5)))
+
     def test_commands_at_once_share_an_owner_that_outlives_the_first(self):
         self.add_driver(driver(device("cpu"), device("cpu")))
         first = self.start_endless("--device=cpu:0")

@@ -40,6 +40,11 @@ struct child *child_spawn(struct loop *loop, const char *role, char *const *vari
     return NULL;
 }
 
+void child_hand_over(struct child *child, const struct child_handlers *handlers, void *context)
+{
+    *child = (struct child){handlers, context};
+}
+
 // clang-format off
 void child_send(struct child *child, cJSON *message) { expect_sound_json(message); }
 void child_set_deadline(struct child *child, int64_t timeout_ms) {}
