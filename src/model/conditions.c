@@ -20,6 +20,14 @@ static void track_energy(struct conditions *conditions, double energy_j, double 
     }
 }
 
+void conditions_record(struct conditions *conditions, bool on)
+{
+    if (on)
+        *conditions = (struct conditions){
+            .count = conditions->count, .lows = conditions->lows, .highs = conditions->highs};
+    conditions->recording = on;
+}
+
 void conditions_add(struct conditions *conditions, const struct reading *reading, double time_s)
 {
     if (!conditions->recording || !reading->count)

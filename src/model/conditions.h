@@ -17,6 +17,9 @@ struct conditions {
     double last_step_s;
 };
 
+/* A burn takes its load off between stages. The ranges are of all stages, and the mean power is of
+ * the last, which gives its figure. */
+void conditions_record(struct conditions *conditions, bool on);
 void conditions_add(struct conditions *conditions, const struct reading *reading, double time_s);
 void conditions_clear(struct conditions *conditions);
 

@@ -197,9 +197,7 @@ void monitor_record(struct monitor *monitor, struct card *card, bool on)
 {
     if (card->conditions.recording == on)
         return;
-    if (on)
-        conditions_clear(&card->conditions);
-    card->conditions.recording = on;
+    conditions_record(&card->conditions, on);
     sampler_link_send(&monitor->links[card->source], SAMPLER_WATCH, card,
                       (struct card_order){.on = on});
 }

@@ -21,6 +21,17 @@ static struct card_runner *card_runner_of(struct scheduler *scheduler, const str
     return *link;
 }
 
+static void send_run(const struct scheduler *scheduler, struct card_runner *runner,
+                     const struct device *device, uint64_t free_bytes)
+{
+    /* A run that was dropped has left its conditions. Another partition's run may still be adding.
+     */
+    struct card *card = cards_find(scheduler->monitor->cards, device);
+    if (card && !card->conditions.recording)
+        conditions_clear(&card->conditions);
+    card_runner_send(runner, device, free_bytes);
+}
+
 /* Moves a run that has its runner towards the engine. */
 static void advance(struct scheduler *scheduler, struct card_runner *runner)
 {
@@ -37,7 +48,7 @@ static void advance(struct scheduler *scheduler, struct card_runner *runner)
                          child_pid(runner->engine));
     else if (card_runner_make_ready(runner, device) &&
              busy_wait_pass(runner, scheduler->monitor, device, &free_bytes))
-        card_runner_send(runner, device, free_bytes);
+        send_run(scheduler, runner, device, free_bytes);
 }
 
 size_t scheduler_parallel_limit(const struct scheduler *scheduler, const struct job *job)

@@ -163,3 +163,31 @@ class Burn(SensorTest):
             self.assertHas(result["details"], power_reached_watts=milliwatts / 1000,
                            power_limit_watts=700, temperature_reached_celsius=41,
                            fell_short=fell_short)
+
+    def start_hot_and_cool_down(self):
+        """Starts a burn, and holds it after its first stage, during which alone the card is hot."""
+        gate = self.dir / "gate"
+        gate.touch()
+        self.add_driver({**paced_gpus(), "gate": {"clReleaseKernel": str(gate)}})
+        nvml = self.add_nvml(sound_card(1, Temperature=[88], CurrentClocksThrottleReasons=0x20))
+        daemon = self.watch()
+        job_id = daemon.submit("burn", n=64, seconds=1)
+        eventually(lambda: gate.stat().st_size, 200)
+        nvml.set(cards=[sound_card(1)])
+        self.reading(daemon, lambda entry: entry["temperature_celsius"]["gpu"] == 41)
+        return daemon, job_id, gate
+
+    def test_what_happened_in_an_early_stage_counts(self):
+        daemon, job_id, gate = self.start_hot_and_cool_down()
+        gate.unlink()
+        result, = daemon.finish(job_id)["results"]
+        self.assertHas(result["conditions"], throttle_reasons=["thermal"])
+        self.assertHas(result["details"], temperature_reached_celsius=88)
+        self.assertEqual([reason["code"] for reason in daemon.health()["devices"][0]["reasons"]],
+                         ["throttled"])
+
+    def test_a_cancelled_ones_conditions_are_not_the_next_runs(self):
+        daemon, job_id, gate = self.start_hot_and_cool_down()
+        daemon.request("DELETE", f"/jobs/{job_id}")
+        gate.unlink()
+        self.assertHas(daemon.bench("mem_copy", seconds=0.3)["conditions"], throttle_reasons=[])
