@@ -10,7 +10,8 @@
 #include <string.h>
 
 enum {
-    LOG_TIME_ERROR_MS = 1000 /* in the order of two lines, as each is dated by itself */
+    /* Each line of the log is dated by itself, so an earlier one may seem this much later. */
+    LOG_TIME_ERROR_MS = 1000
 };
 
 /* The energy counter is stored again once it has grown by this much, to spare the disk. */

@@ -24,8 +24,7 @@ static struct card_runner *card_runner_of(struct scheduler *scheduler, const str
 static void send_run(const struct scheduler *scheduler, struct card_runner *runner,
                      const struct device *device, uint64_t free_bytes)
 {
-    /* A run that was dropped has left its conditions. Another partition's run may still be adding.
-     */
+    /* Conditions that nobody is recording are left over from a run that was dropped. */
     struct card *card = cards_find(scheduler->monitor->cards, device);
     if (card && !card->conditions.recording)
         conditions_clear(&card->conditions);

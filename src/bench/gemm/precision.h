@@ -32,8 +32,7 @@ extern const char *const precision_names[];
 /* The one that the `precision` parameter names, among choices that begin at `first`. */
 const struct precision *precision_read(const struct params *params, enum precision_id first);
 
-/* Tells the kernels of it (kernels/matrix_numbers.cl), and the harness of the power that it draws.
- */
+/* Tells the kernels of it (kernels/matrix_numbers.cl), and sets plan->exceeds_power_cap. */
 void precision_define(struct plan *plan, const struct precision *precision);
 
 /* Whether NVIDIA's mma instructions of the device do it. */
