@@ -176,7 +176,7 @@ static const cJSON *find_diagnosis(const cJSON *verdict, const cJSON *device)
     const cJSON *diagnosis = json_find(json_member(verdict, "devices"), "id", id);
     const char *ours = json_text(device, "serial");
     const char *theirs = json_text(diagnosis, "serial");
-    return ours[0] && theirs[0] && strcmp(ours, theirs) != 0 ? NULL : diagnosis;
+    return ids_differ(ours, theirs) ? NULL : diagnosis;
 }
 
 static void print_diagnosis(const cJSON *diagnosis)

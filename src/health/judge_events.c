@@ -159,7 +159,7 @@ void judge_event(const struct health_inputs *inputs, const struct gpu_event *eve
 
 static bool has_rebooted(const char *old_id, const char *id)
 {
-    return old_id[0] && id[0] && strcmp(old_id, id) != 0;
+    return ids_differ(old_id, id);
 }
 
 /* A counter that stands at 0 is not counting. */

@@ -79,7 +79,7 @@ static struct cause find_cause(const struct trial *trial, const struct condition
     char driver[ID_SIZE];
     text_copy(driver, sizeof driver, trial->device->driver_version);
     const char *good_driver = trial->baseline ? trial->baseline->driver_version : "";
-    if (good_driver[0] && driver[0] && strcmp(good_driver, driver) != 0) {
+    if (ids_differ(good_driver, driver)) {
         text_copy(cause.old_driver, sizeof cause.old_driver, good_driver);
         memcpy(cause.new_driver, driver, sizeof driver);
     }

@@ -64,8 +64,7 @@ bool card_differs(const struct card *card, const struct card_description *descri
 {
     if (card->unique_id[0] && description->unique_id[0])
         return strcmp(card->unique_id, description->unique_id) != 0;
-    return card->serial[0] && description->serial[0] &&
-           strcmp(card->serial, description->serial) != 0;
+    return ids_differ(card->serial, description->serial);
 }
 
 void card_forget(struct card *card)
