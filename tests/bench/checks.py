@@ -4,13 +4,15 @@
   checks.py client COUNT     the same as a daemon's client
   checks.py idle SECONDS     the memory and CPU time of an idle daemon and its children
   checks.py yield COUNT      how soon a deep screen leaves an NVIDIA card to each of COUNT PyTorch
-                             jobs, which start at random moments of its burn and of its screen
+                             jobs, which start at random moments of its burn and of its screen;
+                             it needs PyTorch and nvidia-ml-py
 """
 import collections
 import contextlib
 import datetime
 import itertools
 import json
+import math
 import os
 import random
 import statistics
@@ -135,16 +137,16 @@ def time_making_way(job, engine, count_users):
     """Starts the job, and gives the seconds until NVML listed it, until our engine was gone, and
     until the job had its first result. The driver frees a process's memory before it is gone."""
     assert count_users() == 1, "our engine is not the card's only user"
-    start, listed_s = time.monotonic(), None
+    start, listed_s = time.monotonic(), math.nan
     print(file=job.stdin, flush=True)
     while Path(f"/proc/{engine}").exists():
-        if listed_s is None and count_users() > 1:
+        if math.isnan(listed_s) and count_users() > 1:
             listed_s = time.monotonic() - start
         time.sleep(0.005)
     gone_s = time.monotonic() - start
     ready_s = float(job.stdout.readline()) - start
     assert count_users() == 1, "the job is not the card's only user"
-    return gone_s if listed_s is None else listed_s, gone_s, ready_s
+    return listed_s, gone_s, ready_s
 
 
 def make_way(state, count):
